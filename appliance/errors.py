@@ -1,0 +1,5 @@
+"""The one exception that reaches a user."""
+
+
+class UserError(Exception):
+    """Bad input or surroundings. The message is one sentence that names the cause, and is shown as it is."""

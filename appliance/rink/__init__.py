@@ -1,0 +1,1 @@
+"""Track geometry, camera model, registration, panorama and calibration."""

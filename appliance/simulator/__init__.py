@@ -1,0 +1,1 @@
+"""Seeded footage with truth, for the demo, tests and training."""

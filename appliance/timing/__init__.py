@@ -1,0 +1,1 @@
+"""Positions to crossings, laps and sets."""

@@ -1,0 +1,1 @@
+"""Sources to frames with capture times."""

@@ -18,7 +18,9 @@ class Frame:
 
     time_s: float
     size: tuple[int, int]
-    planes: tuple[Image, Image, Image]
+    planes: tuple[Image, Image, Image]  # the decoder may still need them: read, never write
+    after_break: bool = False  # how much time passed since the frame before is a guess
+    shift_px: tuple[float, float] = (0.0, 0.0)  # the planes lie this far right and down: half a line, for a field
 
     def crop(self, box: Box, size: tuple[int, int]) -> Image:
         """The box, sampled bilinearly to (width, height) cells of YUV. Beyond the picture its edge is repeated."""
@@ -27,9 +29,8 @@ class Frame:
     def _sample(self, plane: Image, box: Box, size: tuple[int, int]) -> Image:
         across, down = plane.shape[1] / self.size[0], plane.shape[0] / self.size[1]
         step_x, step_y = box[2] / size[0] * across, box[3] / size[1] * down
-        plane_from_cell = np.array(
-            [[step_x, 0, box[0] * across + (step_x - 1) / 2], [0, step_y, box[1] * down + (step_y - 1) / 2]]
-        )
+        left, top = (box[0] - self.shift_px[0]) * across, (box[1] - self.shift_px[1]) * down
+        plane_from_cell = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(plane, plane_from_cell, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 

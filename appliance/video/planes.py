@@ -1,0 +1,55 @@
+"""From the decoder's picture to an upright `Frame`, copying only what the format forces."""
+
+from fractions import Fraction
+from typing import Literal
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+from appliance.arrays import Image
+from appliance.video.frame import Frame
+
+Planes = tuple[Image, Image, Image]
+Field = Literal["top", "bottom"]
+
+PLANAR_8_BIT = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (410, 411, 420, 422, 440, 444)}
+ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+def planes_of(picture: av.VideoFrame) -> Planes:
+    """8-bit video-range Y, U and V as stored: views of the decoder's memory if that is what it holds."""
+    if picture.format.name not in PLANAR_8_BIT:
+        picture = picture.reformat(format="yuv422p", dst_color_range=ColorRange.MPEG, threads=1)
+    y, u, v = (
+        np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
+        for plane in picture.planes
+    )
+    if picture.color_range == ColorRange.JPEG:
+        return _squeeze(y, 219, 16), _squeeze(u, 224, 15.56), _squeeze(v, 224, 15.56)
+    return y, u, v
+
+
+def _squeeze(plane: Image, levels: int, lowest: float) -> Image:
+    return cv2.convertScaleAbs(plane, alpha=levels / 255, beta=lowest)
+
+
+def displayed_size(stored: tuple[int, int], pixel_aspect: Fraction, quarter_turns: int) -> tuple[int, int]:
+    """Width and height as a player shows them: the width is stretched by the pixel aspect, then the picture turned."""
+    width, height = round(stored[0] * pixel_aspect), stored[1]
+    return (height, width) if quarter_turns % 2 else (width, height)
+
+
+def upright(planes: Planes, time_s: float, size: tuple[int, int], field: Field | None, quarter_turns: int) -> Frame:
+    """The picture, or one field of it, turned anticlockwise."""
+    shift_px = (0.0, 0.0)
+    if field:
+        first = int(field == "bottom")
+        planes = (planes[0][first::2], planes[1][first::2], planes[2][first::2])
+        down = first - 0.5
+        shift_px = [(0.0, down), (down, 0.0), (0.0, -down), (-down, 0.0)][quarter_turns]
+    if quarter_turns:
+        y, u, v = (cv2.rotate(plane, ROTATIONS[quarter_turns]) for plane in planes)
+        planes = (y, u, v)
+    return Frame(time_s, size, planes, shift_px=shift_px)

@@ -47,7 +47,7 @@ _FLESHY = np.isin(PARTS, ("torso", "arm", "thigh", "shin"))
 # A skate's path through one stride, from the moment it is set down: forward, leftward, and height above the ice.
 _STRAIGHT_LEFT = np.array(
     [
-        [0.12, 0.12, 0.11, 0.10, 0.06, -0.05, -0.36, -0.20],
+        [0.14, 0.14, 0.12, 0.09, 0.01, -0.16, -0.42, -0.20],
         [0.03, 0.00, 0.05, 0.20, 0.42, 0.62, 0.36, 0.10],
         [0.00, 0.00, 0.00, 0.00, 0.00, 0.00, 0.13, 0.10],
     ]
@@ -211,7 +211,7 @@ def _arms(
     beat = -_SIDES * np.sin(2 * np.pi * (phase + 0.1)) * effort
     angle_rad = (0.5 + 0.65 * crouch) * beat - 0.5 * crouch * effort  # from hanging, positive forward
     direction = np.sin(angle_rad) * _X - np.cos(angle_rad) * _tilted(0.6 * lean_rad)
-    swinging = shoulders + (0.54 - 0.15 * np.maximum(beat, 0)) * _unit(direction + _SIDES * (0.15 - 0.3 * beat) * _Y)
+    swinging = shoulders + (0.565 - 0.17 * np.maximum(beat, 0)) * _unit(direction + _SIDES * (0.15 - 0.3 * beat) * _Y)
     swing = np.where(inner, swing, np.maximum(swing, _crossover(lean_rad)))
     hands = _mix(swinging, joints["lower_back"], np.clip(2 - 3 * swing, 0, 1) * np.clip(3 * crouch - 1, 0, 1))
     on_ice = (shoulders + 0.05 * _X + 0.15 * _SIDES * _Y) * (1 - _Z) + 0.05 * _Z

@@ -1,0 +1,158 @@
+"""The `rinkside` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+
+import logging
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from appliance.errors import UserError
+
+if TYPE_CHECKING:
+    from appliance.rink.calibration import Calibration
+
+MAX_CALIBRATION_BYTES = 100_000  # a real one is about 1 kB; this also turns away a video given by mistake
+HTTP_PORT = 8080
+MQTT_PORT = 1883
+
+CalibrationOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="TOML file with four or more marked points, the finish line, or both."),
+]
+
+app = typer.Typer(
+    help="Lap times and speeds for short track skaters, from one camera.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rinkside {version('rinkside')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    http_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="PORT", help=f"The page's port; {HTTP_PORT} if that is free."),
+    ] = None,
+    mqtt_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="PORT", help=f"The broker's port; {MQTT_PORT} if that is free."),
+    ] = None,
+) -> None:
+    """Time a simulated practice and show it in the browser. Needs no camera and keeps nothing."""
+    from appliance.service.demo import run_demo
+    from appliance.service.network import port_if_free
+
+    run_demo(
+        http_port=port_if_free(HTTP_PORT) if http_port is None else http_port,
+        mqtt_port=port_if_free(MQTT_PORT) if mqtt_port is None else mqtt_port,
+    )
+
+
+@app.command()
+def run(
+    source: Annotated[
+        str,
+        typer.Option(metavar="SRC", help="'auto', a V4L2 device, a stream URL, or a file to play at its real pace."),
+    ],
+    calibration: CalibrationOption = None,
+    mqtt: Annotated[
+        str | None,
+        typer.Option(metavar="mqtt://HOST:PORT", help="The broker to publish to. Without it, one is started."),
+    ] = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where laps are kept.", show_default="~/.local/share/rinkside"),
+    ] = None,
+    exit_at_end: Annotated[
+        bool, typer.Option("--exit-at-end", help="When the file ends, deliver pending laps and exit.")
+    ] = False,
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="This box's name in the MQTT topics.", show_default="the host name"),
+    ] = None,
+    http_port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="PORT", help="The page's port; 0 takes any free one.")
+    ] = HTTP_PORT,
+    mqtt_port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="PORT", help="The embedded broker's port; 0 takes any free one.")
+    ] = MQTT_PORT,
+) -> None:
+    """Time a practice live: store its laps, publish them over MQTT and serve the page."""
+    from appliance.service.settings import Settings
+
+    settings = Settings.from_options(data_dir, box, mqtt, http_port, mqtt_port, exit_at_end)
+    marks = _read_calibration(calibration)
+
+    from appliance.service.daemon import time_practice
+    from appliance.video.sources import open_live
+
+    time_practice(lambda: open_live(source), marks, settings)
+
+
+@app.command()
+def analyze(
+    videos: Annotated[
+        list[Path],
+        typer.Argument(metavar="VIDEO...", help="A recording, or the files a camera split it into.", readable=False),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for laps.csv and tracks.csv.")],
+    calibration: CalibrationOption = None,
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also write a video with outlines, ids and a rink map.")
+    ] = False,
+) -> None:
+    """Find the laps and paths in a recording, as fast as the machine allows."""
+    marks = _read_calibration(calibration)
+
+    from appliance.analyze import command
+
+    command.analyze(videos, out, marks, overlay)
+
+
+def _read_calibration(path: Path | None) -> "Calibration | None":
+    if path is None:
+        return None
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CALIBRATION_BYTES + 1)
+        if len(content) > MAX_CALIBRATION_BYTES:
+            raise UserError(f"{path} is over {MAX_CALIBRATION_BYTES // 1000} kB, too large to be a calibration file.")
+        text = content.decode("utf-8-sig")
+    except OSError as error:
+        raise UserError(f"Cannot read the calibration file {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"The calibration file {path} is not UTF-8 text; save it again as UTF-8.") from error
+
+    from appliance.rink.calibration import parse_calibration
+
+    return parse_calibration(text)
+
+
+def main() -> None:
+    """Run the command line. SIGTERM unwinds it as Ctrl-C does."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("appliance").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="rinkside")
+    except UserError as error:
+        sys.exit(str(error))

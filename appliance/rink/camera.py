@@ -5,9 +5,10 @@ first frame's horizontal direction of view. Pixels have (0, 0) at the picture's 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from appliance.arrays import Floats
@@ -15,6 +16,14 @@ from appliance.arrays import Floats
 DISTORTION_RANGE = (-0.35, 0.12)  # from an action camera's barrel to a long lens's pincushion
 CURVED_REACH = 1.2  # half diagonals; further out the lens is continued straight, so that nothing folds back
 MIN_DEPTH = 1e-4  # of a ray's length; rays behind the camera are treated as just in front, far to the side
+
+
+def rotation_vector(rotation: Floats) -> Floats:
+    """The (3,) axis times angle of a (3, 3) rotation. Unlike OpenCV's, it does not round tiny turns to none."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    axis = (zy - yz, xz - zx, yx - xy)
+    length = math.hypot(*axis)
+    return np.array(axis) * (math.atan2(length, xx + yy + zz - 1) / length if length else 0.0)
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,36 @@ class View:
             stretch = 1 / max(1 - self.sweep_rad[0] * self.focal_px / self.size[1], 0.5)
             pixels = self._project(seen - self._sweep @ seen * self._delay(pixels[1] * stretch))
         return pixels.T + self._centre
+
+    def facing(self, tripod_from_camera: Floats, zoom: float = 1.0) -> "View":
+        """The same camera with this (3, 3) rotation, and its focal length multiplied by `zoom`."""
+        (_, _, ahead_x), (_, _, ahead_y), (right_z, down_z, ahead_z) = tripod_from_camera.tolist()
+        return replace(
+            self,
+            focal_px=self.focal_px * zoom,
+            pan_rad=math.atan2(ahead_y, ahead_x),
+            tilt_rad=math.atan2(ahead_z, math.hypot(ahead_x, ahead_y)),
+            roll_rad=math.atan2(-right_z, -down_z),
+        )
+
+    def moved(self, motion: Floats) -> "View":
+        """This view after a (4,) motion: a turn about the camera's own axes, and the logarithm of a zoom."""
+        return self.facing(self.tripod_from_camera @ cv2.Rodrigues(motion[:3])[0], math.exp(motion[3]))
+
+    def motion_to(self, other: "View") -> Floats:
+        """The (4,) motion that takes this view to the other."""
+        turn = rotation_vector(self.tripod_from_camera.T @ other.tripod_from_camera)
+        return np.append(turn, math.log(other.focal_px / self.focal_px))
+
+    def apart_px(self, other: "View") -> float:
+        """About how far the picture moves between the two views."""
+        reach_px = np.array([self.focal_px, self.focal_px, self.size[0] / 2, self.size[0] / 2])
+        return math.hypot(*(self.motion_to(other) * reach_px))
+
+    def swept(self, sweep_rad: Floats) -> "View":
+        """The same view with this (3,) turn during its readout."""
+        x, y, z = sweep_rad.tolist()
+        return replace(self, sweep_rad=(x, y, z))
 
     def _project(self, seen: Floats) -> Floats:
         """(3, n) rays in the camera frame to (2, n) pixels from the centre."""

@@ -1,0 +1,30 @@
+"""What stays the same about a camera while it pans and zooms."""
+
+from dataclasses import dataclass, replace
+
+from appliance.arrays import Floats
+from appliance.rink.camera import DISTORTION_RANGE, View
+
+USUAL_FOCAL_WIDTHS = 1.2  # a camcorder that is zoomed in a little
+USUAL_TILT_RAD = -0.25  # from the seats to the ice
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Distortion over the zoom range, and the time that the sensor takes from its top row to its bottom row."""
+
+    focal_px: float  # at which `distortion` holds
+    distortion: float = 0.0
+    zoom_distortion: float = 0.0  # the part of it that fades as the lens zooms in
+    readout_s: float = 0.0
+
+    def shaped(self, view: View, rate: Floats) -> View:
+        """The view with this lens's distortion, and the sweep of a (4,) motion per second."""
+        distortion = self.distortion + self.zoom_distortion * ((self.focal_px / view.focal_px) ** 2 - 1)
+        bent = replace(view, distortion=min(max(distortion, DISTORTION_RANGE[0]), DISTORTION_RANGE[1]))
+        return bent.swept(rate[:3] * self.readout_s)
+
+
+def usual_view(size: tuple[int, int]) -> View:
+    """What to assume until the footage says more."""
+    return View(size, USUAL_FOCAL_WIDTHS * max(size), tilt_rad=USUAL_TILT_RAD)

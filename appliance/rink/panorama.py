@@ -1,0 +1,150 @@
+"""The rink with nobody on it, kept up with the light.
+
+A camera at rest is served from a plate in its own samples, and one that moves from the sphere. Each is made from the
+other when the camera starts or stops, so a fixed camera never needs a sphere.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Box, Flags, Image
+from appliance.rink.camera import View
+from appliance.rink.light import exposed, gain_between, median
+from appliance.rink.plate import Plate, exposed_frame
+from appliance.rink.sketch import covered
+from appliance.rink.sphere import Shot, Sphere
+from appliance.video.frame import Frame
+
+REFRESH_S = 0.5  # a change is taken in by the second refresh that sees it
+UNSEEN_SHARE = 0.15  # with more of the picture unknown than this, the refresh comes early
+EARLY_REFRESH_S = 0.1
+PLATE_AFTER_S = 1.0  # at rest; shorter pauses are part of a pan
+GAIN_CELLS = (40, 24)
+DARK_GAIN = 0.15  # darker pictures hold nothing worth keeping
+BRIGHT_GAIN = 1.5  # beyond this the stored levels are too coarse, so they are scaled up
+MASK_SHRINK = 8  # pixels to a cell of the masks
+MAX_FOCAL_WIDTH_PX = 1920  # the sphere keeps no more detail than a picture this wide has
+
+_Crops = Callable[[Sequence[Box], Sequence[tuple[int, int]]], tuple[list[Image], list[Flags]]]
+
+
+class Panorama:
+    """The background for any view."""
+
+    def __init__(self, shots: Sequence[Shot]) -> None:
+        """Start as the median of surveyed frames, which removes everybody who moves."""
+        self._plate: Plate | None = None
+        self._sphere: Sphere | None = None
+        self._plate_is_newer = all(shot.view is shots[0].view for shot in shots)
+        if self._plate_is_newer:
+            self._plate = _median_plate(shots)
+        else:
+            self._sphere = _median_sphere(shots)
+        self._gain = 1.0
+        self._view = shots[0].view
+        self._view_since_s = self._refreshed_s = 0.0
+
+    def update(self, frame: Frame, view: View, people: Sequence[Box]) -> None:
+        """Follow this frame's exposure, and now and then take in what it shows outside the people's boxes."""
+        if view is not self._view:
+            self._view, self._view_since_s = view, frame.time_s
+        if not view.registered:
+            return
+        gain, unseen = _compare(self._crops(view), frame, people)
+        self._gain = self._gain if gain is None else gain
+        period_s = EARLY_REFRESH_S if unseen > UNSEEN_SHARE else REFRESH_S
+        if self._sphere and not self._on_plate(view):
+            period_s *= max(self._sphere.cost(view) / 2, 1)
+        if frame.time_s - self._refreshed_s >= period_s and self._gain > DARK_GAIN:
+            self._refreshed_s = frame.time_s
+            self._refresh(frame, view, people)
+
+    def background(
+        self, view: View, boxes: Sequence[Box], sizes: Sequence[tuple[int, int]]
+    ) -> tuple[list[Image], list[Flags]]:
+        """Each box in (width, height) cells of YUV at the last frame's exposure, and where it is known."""
+        if not view.registered:
+            blanks = [np.zeros((height, width, 3), np.uint8) for width, height in sizes]
+            return blanks, [np.zeros(blank.shape[:2], dtype=bool) for blank in blanks]
+        images, known = self._crops(view)(boxes, sizes)
+        if abs(self._gain - 1) * 255 > 0.5:
+            images = [exposed(image, self._gain) for image in images]
+        return images, known
+
+    def _on_plate(self, view: View) -> bool:
+        return self._plate is not None and self._plate.view is view
+
+    def _crops(self, view: View) -> _Crops:
+        if self._plate and self._on_plate(view):
+            return self._plate.crops
+        self._sphere = self._sphere or Sphere([view], _cells_per_rad([view]))
+        if self._plate and self._plate_is_newer:
+            hidden = np.zeros((1, 1), dtype=bool) if self._plate.known is None else self._plate.known < 255
+            self._sphere.refresh(Shot(self._plate.frame, self._plate.view), hidden, sure=True)
+            self._plate_is_newer = False
+        return partial(self._sphere.crops, view)
+
+    def _refresh(self, frame: Frame, view: View, people: Sequence[Box]) -> None:
+        if self._gain > BRIGHT_GAIN:
+            for store in filter(None, (self._plate, self._sphere)):
+                store.brighten(self._gain)
+            self._gain = 1.0
+        if frame.time_s - self._view_since_s >= PLATE_AFTER_S or self._on_plate(view):
+            shapes = [plane.shape for plane in frame.planes]
+            if not (self._plate and self._on_plate(view) and [p.shape for p in self._plate.frame.planes] == shapes):
+                self._plate = _plate_from(self._crops(view), frame, view)
+            self._plate.refresh(frame, self._gain, people)
+            self._plate_is_newer = True
+        elif self._sphere:
+            shape = frame.size[1] // MASK_SHRINK + 1, frame.size[0] // MASK_SHRINK + 1
+            self._sphere.refresh(Shot(frame, view, self._gain), covered(people, frame.size, shape))
+
+
+def _compare(crops: _Crops, frame: Frame, people: Sequence[Box] = ()) -> tuple[float | None, float]:
+    """How much brighter the frame is than a background, and the share of it that is free of people but unknown."""
+    whole = (0, 0, *frame.size)
+    (background,), (known,) = crops([whole], [GAIN_CELLS])
+    free = ~covered(people, frame.size, known.shape)
+    gain = gain_between(background[..., 0], frame.crop(whole, GAIN_CELLS)[..., 0], known & free)
+    return gain, np.count_nonzero(free & ~known) / free.size
+
+
+def _plate_from(crops: _Crops, frame: Frame, view: View) -> Plate:
+    """A plate with the same planes as the frame."""
+    (yuv,), (known,) = crops([(*frame.shift_px, *frame.size)], [(frame.planes[0].shape[1], frame.planes[0].shape[0])])
+    y, u, v = (cv2.resize(new, old.shape[::-1]) for new, old in zip(cv2.split(yuv), frame.planes, strict=True))
+    inner = cv2.erode(known.view(np.uint8) * np.uint8(255), np.ones((MASK_SHRINK, MASK_SHRINK), np.uint8))
+    return Plate(replace(frame, planes=(y, u, v)), view, cv2.resize(inner, u.shape[::-1]))
+
+
+def _median_plate(shots: Sequence[Shot]) -> Plate:
+    shapes = [plane.shape for plane in shots[-1].frame.planes]
+    frames = [shot.frame for shot in shots if [plane.shape for plane in shot.frame.planes] == shapes]
+    frames = frames[1 - len(frames) % 2 :]
+    middle = Plate(frames[len(frames) // 2], shots[0].view)
+    frames = [exposed_frame(frame, 1 / max(_compare(middle.crops, frame)[0] or 1, DARK_GAIN)) for frame in frames]
+    y, u, v = (median([frame.planes[index] for frame in frames]) for index in range(3))
+    return Plate(replace(middle.frame, planes=(y, u, v)), middle.view)
+
+
+def _median_sphere(shots: Sequence[Shot]) -> Sphere:
+    views = [shot.view for shot in shots]
+    rough, even = Sphere(views, _cells_per_rad(views) / MASK_SHRINK), []
+    for shot in shots:
+        gain = max(_compare(partial(rough.crops, shot.view), shot.frame)[0] or 1, DARK_GAIN)
+        even.append(replace(shot, gain=gain))
+        rough.refresh(even[-1], np.zeros((1, 1), dtype=bool))
+    usual = float(np.median([shot.gain for shot in even]))
+    sphere = Sphere(views, _cells_per_rad(views))
+    sphere.fill([replace(shot, gain=shot.gain / usual) for shot in even])
+    return sphere
+
+
+def _cells_per_rad(views: Sequence[View]) -> float:
+    """Enough for the tighter views, in which the skaters are furthest away."""
+    focal_px = float(np.percentile([view.focal_px for view in views], 70))
+    return focal_px * min(MAX_FOCAL_WIDTH_PX / max(views[0].size), 1)

@@ -1,0 +1,56 @@
+"""Finding a keyframe's scenery in a picture with no good guess: after a bump, a cut, or a lap's drift."""
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Image
+from appliance.rink.camera import View
+
+SHRINK = 4  # coarse cells to a cell of the search; blur and small turns vanish at this size
+MAX_SHIFT = 0.35  # of the picture; beyond it a neighbouring keyframe is nearer
+ZOOM_STEP = 1.1
+MAX_ZOOM_STEPS = 8  # either way: a little over twice
+FAINT = 4.0  # grey levels; contrast above this is evened out, so that captions and skaters do not decide
+
+
+class Pattern:
+    """A coarse picture's light and dark, at each size that the search tries."""
+
+    def __init__(self, coarse: Image) -> None:
+        self._small = cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        self._sizes: dict[int, Image] = {}
+
+    def at(self, steps: int) -> Image:
+        """The pattern made smaller by this many zoom steps."""
+        if steps not in self._sizes:
+            size = [max(round(side * 2 / SHRINK / ZOOM_STEP**steps), 3) for side in self._small.shape[::-1]]
+            grey = cv2.resize(self._small, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+            detail = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 2.5)
+            self._sizes[steps] = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 3) + FAINT**2)
+        return self._sizes[steps]
+
+
+def search(known: Pattern, view: View, sought: Pattern, zoom_steps: range) -> tuple[float, View]:
+    """The view of the sought picture that lines it up best with one of known `view`, and their correlation."""
+    best = (-1.0, view)
+    for steps in zoom_steps:
+        wide, tight = (known.at(0), sought.at(steps)) if steps >= 0 else (sought.at(0), known.at(-steps))
+        likeness, shift = _best_shift(wide, tight)
+        if likeness > best[0]:
+            zoom = ZOOM_STEP**steps
+            right_px, down_px = np.array(shift) * view.size * (1 if steps >= 0 else -1 / zoom)
+            (ray,) = view.rays_from_pixels(np.array([[view.size[0] / 2 + right_px, view.size[1] / 2 + down_px]]))
+            pan_rad, tilt_rad = np.arctan2(ray[1], ray[0]), np.arcsin(ray[2])
+            best = likeness, View(view.size, view.focal_px * zoom, pan_rad, tilt_rad, view.roll_rad, view.distortion)
+    return best
+
+
+def _best_shift(wide: Image, tight: Image) -> tuple[float, tuple[float, float]]:
+    """The best correlation, and how far the tight pattern's centre then lies from the wide one's, in pictures."""
+    rows, columns = (round(MAX_SHIFT * side) for side in tight.shape)
+    padded = cv2.copyMakeBorder(wide, rows, rows, columns, columns, cv2.BORDER_CONSTANT)
+    energy = np.sqrt(cv2.norm(tight, cv2.NORM_L2SQR) * cv2.norm(wide, cv2.NORM_L2SQR) * tight.size / wide.size) + 1
+    scores = cv2.matchTemplate(padded, tight, cv2.TM_CCORR)
+    _, peak, _, (x, y) = cv2.minMaxLoc(scores)
+    shift = (x - (scores.shape[1] - 1) / 2) / wide.shape[1], (y - (scores.shape[0] - 1) / 2) / wide.shape[0]
+    return float(peak / energy), shift

@@ -1,0 +1,193 @@
+"""The empty rink in every direction seen so far: one image by pan and tilt, which grows as the camera turns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Box, Flags, Floats, Image, Ints
+from appliance.rink.camera import View
+from appliance.rink.light import BLACK, exposed, median
+from appliance.rink.sketch import cells_from_pixels
+from appliance.rink.warp import maps, sampled
+from appliance.video.frame import Frame
+
+MAX_CELLS = 22_000_000  # of four bytes; beyond this the resolution gives way
+SPARE = 0.1  # of a view, added on the sides where the image grows, so that it seldom has to
+TILE_CELLS = 256
+MEDIAN_OF = 7  # a place may be hidden in three of them
+KNOWN = 255
+_OUTLINE = np.stack(np.meshgrid(np.linspace(0, 1, 7), np.linspace(0, 1, 7)), axis=-1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A frame with its view, and how much brighter it is than the panorama."""
+
+    frame: Frame
+    view: View
+    gain: float = 1.0
+
+
+class Sphere:
+    """Y, U, V and whether they are known, in cells of equal pan and tilt."""
+
+    def __init__(self, views: Sequence[View], cells_per_rad: float) -> None:
+        """An empty image that holds these views."""
+        pans = np.unwrap([view.pan_rad for view in views])
+        self._middle_rad = float(pans.min() + pans.max()) / 2
+        self._cells_per_rad = cells_per_rad
+        self._origin: Floats = np.zeros(2)
+        self._image: Image = np.zeros((0, 0, 4), np.uint8)
+        self._last_seen: tuple[Ints, Image] | None = None
+        bounds = np.array([self._bounds(view) for view in views])
+        self._resize(bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0))
+
+    def crops(
+        self, view: View, boxes: Sequence[Box], sizes: Sequence[tuple[int, int]]
+    ) -> tuple[list[Image], list[Flags]]:
+        """Each box of the view's picture in (width, height) cells of YUV, and where it is known."""
+        places = maps(boxes, sizes, lambda pixels: self._cells_from_rays(view.rays_from_pixels(pixels)) - 0.5)
+        crops = [cv2.remap(self._image, cells, np.empty(0), cv2.INTER_LINEAR) for cells in places]
+        return [cv2.cvtColor(crop, cv2.COLOR_BGRA2BGR) for crop in crops], [crop[..., 3] == KNOWN for crop in crops]
+
+    def cost(self, view: View) -> float:
+        """The cells that a refresh goes through, per pixel of the view."""
+        return (self._cells_per_rad / view.focal_px) ** 2
+
+    def refresh(self, shot: Shot, hidden: Flags, *, sure: bool = False) -> None:
+        """Take in what two shots in a row agree on, and whatever was not known; or, if `sure`, all of the shot.
+
+        `hidden` spans the picture, and marks what is not background.
+        """
+        bounds = self._holding(shot.view)
+        old = self._image[bounds[1] : bounds[3], bounds[0] : bounds[2]]
+        sample, shown = self._project(shot.view, shot.frame.planes[0], _colour(shot.frame, hidden), bounds, shot.gain)
+        cv2.copyTo(old, cv2.bitwise_not(shown), sample)
+        cv2.copyTo(sample, shown if sure else cv2.bitwise_not(cv2.extractChannel(old, 3)), old)
+        if self._last_seen and not sure:
+            last_bounds, last = self._last_seen
+            both = np.append(np.maximum(bounds, last_bounds)[:2], np.minimum(bounds, last_bounds)[2:])
+            if np.all(both[:2] < both[2:]):
+                part = _within(old, bounds, both)
+                part[:] = median([part, _within(last, last_bounds, both), _within(sample, bounds, both)])
+        self._last_seen = bounds, sample
+
+    def fill(self, shots: Sequence[Shot]) -> None:
+        """Make every cell the median of a few of the shots that show it, as far apart in time as they can be."""
+        rows, columns = self._image.shape[:2]
+        corners = [(x, y) for y in range(0, rows, TILE_CELLS) for x in range(0, columns, TILE_CELLS)]
+        rays = self._rays_from_cells((np.array(corners)[:, None] + _OUTLINE * TILE_CELLS).reshape(-1, 2))
+        pixels = np.array([shot.view.pixels_from_rays(rays) / shot.view.size for shot in shots])
+        shares = np.all((pixels > 0) & (pixels < 1), axis=2).reshape(len(shots), len(corners), -1).mean(axis=2)
+        times_s = np.array([shot.frame.time_s for shot in shots])
+        colours = [_colour(shot.frame, np.zeros((1, 1), dtype=bool)) for shot in shots]
+        for (x, y), share in zip(corners, shares.T, strict=True):
+            bounds = np.array([x, y, min(x + TILE_CELLS, columns), min(y + TILE_CELLS, rows)])
+            layers = [
+                self._project(shots[i].view, shots[i].frame.planes[0], colours[i], bounds, shots[i].gain)
+                for i in _chosen(share, times_s)
+            ]
+            if layers:
+                self._image[y : bounds[3], x : bounds[2]] = _median_of_shown(layers)
+
+    def brighten(self, gain: float) -> None:
+        """Change the exposure at which the image is kept."""
+        for row in range(0, len(self._image), TILE_CELLS):
+            band = self._image[row : row + TILE_CELLS]
+            band[..., :3] = exposed(cv2.cvtColor(band, cv2.COLOR_BGRA2BGR), gain)
+        self._last_seen = None
+
+    def _project(self, view: View, luma: Image, colour: Image, bounds: Ints, gain: float) -> tuple[Image, Image]:
+        """A picture as it lies within left, top, right and bottom cells, and a mask of where it shows background."""
+        left, top, width, height = (int(value) for value in (*bounds[:2], *(bounds[2:] - bounds[:2])))
+        (cells,) = maps(
+            [(left, top, width, height)],
+            [(width, height)],
+            lambda cells: cells_from_pixels(view.pixels_from_rays(self._rays_from_cells(cells)), view.size, luma),
+        )
+        across, down = colour.shape[1] / luma.shape[1], colour.shape[0] / luma.shape[0]
+        halved = cv2.resize(cells, ((width + 1) // 2, (height + 1) // 2))
+        halved = cv2.transform(halved, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]]))
+        u, v, free = cv2.split(cv2.remap(colour, halved, np.empty(0), cv2.INTER_LINEAR))[:3]
+        u, v = (cv2.resize(exposed(plane, 1 / gain, BLACK[1:2]), (width, height)) for plane in (u, v))
+        shown = cv2.threshold(cv2.resize(free, (width, height)), KNOWN - 1, KNOWN, cv2.THRESH_BINARY)[1]
+        return cv2.merge([exposed(sampled(luma, cells), 1 / gain, BLACK[:1]), u, v, shown]), shown
+
+    def _cells_from_rays(self, rays: Floats) -> Floats:
+        right = (self._middle_rad - np.arctan2(rays[:, 1], rays[:, 0]) + math.pi) % math.tau - math.pi
+        return np.column_stack([right, -np.arcsin(np.clip(rays[:, 2], -1, 1))]) * self._cells_per_rad - self._origin
+
+    def _rays_from_cells(self, cells: Floats) -> Floats:
+        right, down = ((cells + self._origin) / self._cells_per_rad).T
+        pan, level = self._middle_rad - right, np.cos(down)
+        return np.column_stack([np.cos(pan) * level, np.sin(pan) * level, -np.sin(down)])
+
+    def _bounds(self, view: View) -> Ints:
+        cells = self._cells_from_rays(view.rays_from_pixels(_OUTLINE * view.size))
+        return np.append(np.floor(cells.min(axis=0)), np.ceil(cells.max(axis=0))).astype(int)
+
+    def _holding(self, view: View) -> Ints:
+        """The view's bounds, after growing the image to hold them."""
+        bounds, size = self._bounds(view), np.array(self._image.shape[1::-1])
+        if np.any(bounds[:2] < 0) or np.any(bounds[2:] > size):
+            spare = np.ceil(SPARE * (bounds[2:] - bounds[:2])).astype(int)
+            low, high = bounds[:2], bounds[2:]
+            self._resize(np.where(low < 0, low - spare, 0), np.where(high > size, high + spare, size))
+            bounds = np.clip(self._bounds(view), 0, np.tile(self._image.shape[1::-1], 2))
+        return bounds
+
+    def _resize(self, low: Ints, high: Ints) -> None:
+        """Span these present cells, at a lower resolution if they are too many."""
+        shrink = min(1.0, math.sqrt(MAX_CELLS / np.prod(high - low)), 30_000 / (high - low).max())
+        shrink = 1.0 if shrink == 1 else shrink * 0.9
+        old, corner = self._image, np.round(low * shrink).astype(int)
+        if shrink < 1 and old.size:
+            old = cv2.resize(old, None, fx=shrink, fy=shrink)
+            for band in np.array_split(old, 16):  # a cell mixed with an unknown one is unknown
+                band[band[..., 3] < KNOWN] = 0
+        width, height = np.ceil((high - low) * shrink).astype(int) + 1
+        self._image = np.zeros((height, width, 4), np.uint8)
+        if old.size:
+            self._image[-corner[1] :, -corner[0] :][: old.shape[0], : old.shape[1]] = old
+        self._origin = self._origin * shrink + corner
+        self._cells_per_rad *= shrink
+        self._last_seen = None
+
+
+def _colour(frame: Frame, hidden: Flags) -> Image:
+    """U, V and a mask of what is not hidden, so that one pass resamples them all."""
+    _, u, v = frame.planes
+    free = cv2.resize((~hidden).view(np.uint8) * np.uint8(KNOWN), u.shape[::-1])
+    return cv2.merge([u, v, free])
+
+
+def _within(image: Image, bounds: Ints, part: Ints) -> Image:
+    return image[part[1] - bounds[1] : part[3] - bounds[1], part[0] - bounds[0] : part[2] - bounds[0]]
+
+
+def _chosen(shares: Floats, times_s: Floats) -> list[int]:
+    """Which shots to use for a tile, given the share of it that each shows."""
+    chosen: list[int] = []
+    worth, apart_s = shares**2, np.full(len(shares), 2.0)  # after two seconds everybody has moved on
+    while len(chosen) < MEDIAN_OF and (worth * apart_s).max() > 0:
+        chosen.append(int((worth * apart_s).argmax()))
+        apart_s = np.minimum(apart_s, np.abs(times_s - times_s[chosen[-1]]))
+    return chosen
+
+
+def _median_of_shown(layers: Sequence[tuple[Image, Image]]) -> Image:
+    """The median of (image, mask) layers. Gaps count as white and black in turn, which cancel out."""
+    next_white, known = np.full(layers[0][1].shape, 255, np.uint8), np.zeros_like(layers[0][1])
+    images = [image for image, _ in layers]
+    for image, shown in layers:
+        gaps = cv2.bitwise_not(shown)
+        if cv2.countNonZero(gaps):
+            cv2.copyTo(cv2.merge([next_white] * 4), gaps, image)
+            next_white ^= gaps
+        known |= shown
+    if len(images) % 2 == 0:
+        images.append(cv2.merge([next_white] * 4))
+    return cv2.insertChannel(known, median(images), 3)

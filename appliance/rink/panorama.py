@@ -83,7 +83,7 @@ class Panorama:
             return self._plate.crops
         self._sphere = self._sphere or Sphere([view], _cells_per_rad([view]))
         if self._plate and self._plate_is_newer:
-            hidden = np.zeros((1, 1), dtype=bool) if self._plate.known is None else self._plate.known < 255
+            hidden = None if self._plate.known is None else self._plate.known < 255
             self._sphere.refresh(Shot(self._plate.frame, self._plate.view), hidden, sure=True)
             self._plate_is_newer = False
         return partial(self._sphere.crops, view)
@@ -137,7 +137,7 @@ def _median_sphere(shots: Sequence[Shot]) -> Sphere:
     for shot in shots:
         gain = max(_compare(partial(rough.crops, shot.view), shot.frame)[0] or 1, DARK_GAIN)
         even.append(replace(shot, gain=gain))
-        rough.refresh(even[-1], np.zeros((1, 1), dtype=bool))
+        rough.refresh(even[-1])
     usual = float(np.median([shot.gain for shot in even]))
     sphere = Sphere(views, _cells_per_rad(views))
     sphere.fill([replace(shot, gain=shot.gain / usual) for shot in even])

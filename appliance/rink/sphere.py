@@ -11,7 +11,7 @@ from appliance.arrays import Box, Flags, Floats, Image, Ints
 from appliance.rink.camera import View
 from appliance.rink.light import BLACK, exposed, median
 from appliance.rink.sketch import cells_from_pixels
-from appliance.rink.warp import maps, sampled
+from appliance.rink.warp import maps, reach, sampled
 from appliance.video.frame import Frame
 
 MAX_CELLS = 22_000_000  # of four bytes; beyond this the resolution gives way
@@ -50,21 +50,21 @@ class Sphere:
     ) -> tuple[list[Image], list[Flags]]:
         """Each box of the view's picture in (width, height) cells of YUV, and where it is known."""
         places = maps(boxes, sizes, lambda pixels: self._cells_from_rays(view.rays_from_pixels(pixels)) - 0.5)
-        crops = [cv2.remap(self._image, cells, np.empty(0), cv2.INTER_LINEAR) for cells in places]
+        crops = [cv2.remap(self._image, cells, None, cv2.INTER_LINEAR) for cells in places]
         return [cv2.cvtColor(crop, cv2.COLOR_BGRA2BGR) for crop in crops], [crop[..., 3] == KNOWN for crop in crops]
 
     def cost(self, view: View) -> float:
         """The cells that a refresh goes through, per pixel of the view."""
         return (self._cells_per_rad / view.focal_px) ** 2
 
-    def refresh(self, shot: Shot, hidden: Flags, *, sure: bool = False) -> None:
+    def refresh(self, shot: Shot, hidden: Flags | None = None, *, sure: bool = False) -> None:
         """Take in what two shots in a row agree on, and whatever was not known; or, if `sure`, all of the shot.
 
         `hidden` spans the picture, and marks what is not background.
         """
         bounds = self._holding(shot.view)
         old = self._image[bounds[1] : bounds[3], bounds[0] : bounds[2]]
-        sample, shown = self._project(shot.view, shot.frame.planes[0], _colour(shot.frame, hidden), bounds, shot.gain)
+        sample, shown = self._project(shot, bounds, hidden)
         cv2.copyTo(old, cv2.bitwise_not(shown), sample)
         cv2.copyTo(sample, shown if sure else cv2.bitwise_not(cv2.extractChannel(old, 3)), old)
         if self._last_seen and not sure:
@@ -83,13 +83,9 @@ class Sphere:
         pixels = np.array([shot.view.pixels_from_rays(rays) / shot.view.size for shot in shots])
         shares = np.all((pixels > 0) & (pixels < 1), axis=2).reshape(len(shots), len(corners), -1).mean(axis=2)
         times_s = np.array([shot.frame.time_s for shot in shots])
-        colours = [_colour(shot.frame, np.zeros((1, 1), dtype=bool)) for shot in shots]
         for (x, y), share in zip(corners, shares.T, strict=True):
             bounds = np.array([x, y, min(x + TILE_CELLS, columns), min(y + TILE_CELLS, rows)])
-            layers = [
-                self._project(shots[i].view, shots[i].frame.planes[0], colours[i], bounds, shots[i].gain)
-                for i in _chosen(share, times_s)
-            ]
+            layers = [self._project(shots[index], bounds) for index in _chosen(share, times_s)]
             if layers:
                 self._image[y : bounds[3], x : bounds[2]] = _median_of_shown(layers)
 
@@ -100,21 +96,23 @@ class Sphere:
             band[..., :3] = exposed(cv2.cvtColor(band, cv2.COLOR_BGRA2BGR), gain)
         self._last_seen = None
 
-    def _project(self, view: View, luma: Image, colour: Image, bounds: Ints, gain: float) -> tuple[Image, Image]:
-        """A picture as it lies within left, top, right and bottom cells, and a mask of where it shows background."""
+    def _project(self, shot: Shot, bounds: Ints, hidden: Flags | None = None) -> tuple[Image, Image]:
+        """A shot as it lies within left, top, right and bottom cells, and a mask of where it shows background."""
         left, top, width, height = (int(value) for value in (*bounds[:2], *(bounds[2:] - bounds[:2])))
-        (cells,) = maps(
-            [(left, top, width, height)],
-            [(width, height)],
-            lambda cells: cells_from_pixels(view.pixels_from_rays(self._rays_from_cells(cells)), view.size, luma),
-        )
-        across, down = colour.shape[1] / luma.shape[1], colour.shape[0] / luma.shape[0]
-        halved = cv2.resize(cells, ((width + 1) // 2, (height + 1) // 2))
-        halved = cv2.transform(halved, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]]))
-        u, v, free = cv2.split(cv2.remap(colour, halved, np.empty(0), cv2.INTER_LINEAR))[:3]
-        u, v = (cv2.resize(exposed(plane, 1 / gain, BLACK[1:2]), (width, height)) for plane in (u, v))
+        (y, u, v), view = shot.frame.planes, shot.view
+
+        def project(cells: Floats) -> Floats:
+            pixels = view.pixels_from_rays(self._rays_from_cells(cells)) - shot.frame.shift_px
+            return cells_from_pixels(pixels, view.size, u)
+
+        (halved,) = maps([(left, top, width, height)], [((width + 1) // 2, (height + 1) // 2)], project)
+        (cells,) = maps([(left, top, width, height)], [(width, height)], lambda c: _rescaled(project(c), u, y))
+        free = reach(u, halved)
+        if hidden is not None:
+            free &= ~sampled(cv2.resize(hidden.view(np.uint8) * np.uint8(KNOWN), u.shape[::-1]), halved)
         shown = cv2.threshold(cv2.resize(free, (width, height)), KNOWN - 1, KNOWN, cv2.THRESH_BINARY)[1]
-        return cv2.merge([exposed(sampled(luma, cells), 1 / gain, BLACK[:1]), u, v, shown]), shown
+        colours = (cv2.resize(exposed(sampled(c, halved), 1 / shot.gain, BLACK[1:2]), (width, height)) for c in (u, v))
+        return cv2.merge([exposed(sampled(y, cells), 1 / shot.gain, BLACK[:1]), *colours, shown]), shown
 
     def _cells_from_rays(self, rays: Floats) -> Floats:
         right = (self._middle_rad - np.arctan2(rays[:, 1], rays[:, 0]) + math.pi) % math.tau - math.pi
@@ -157,11 +155,9 @@ class Sphere:
         self._last_seen = None
 
 
-def _colour(frame: Frame, hidden: Flags) -> Image:
-    """U, V and a mask of what is not hidden, so that one pass resamples them all."""
-    _, u, v = frame.planes
-    free = cv2.resize((~hidden).view(np.uint8) * np.uint8(KNOWN), u.shape[::-1])
-    return cv2.merge([u, v, free])
+def _rescaled(cells: Floats, plane: Image, other: Image) -> Floats:
+    """(n, 2) cells of one plane as cells of another."""
+    return cells_from_pixels(cells + 0.5, (plane.shape[1], plane.shape[0]), other)
 
 
 def _within(image: Image, bounds: Ints, part: Ints) -> Image:

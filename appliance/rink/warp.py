@@ -46,7 +46,7 @@ def seen_from(view: View, image: Image, source: View) -> tuple[Image, Image]:
 
 def sampled(image: Image, cells: Image) -> Image:
     """The image at (rows, columns, 2) cells. Beyond the image its edge is repeated."""
-    return cv2.remap(image, cells, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(image, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def reach(image: Image, cells: Image) -> Image:

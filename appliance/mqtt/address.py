@@ -1,0 +1,40 @@
+"""Where a broker is."""
+
+from dataclasses import dataclass, field
+from typing import Self
+from urllib.parse import unquote, urlsplit
+
+from appliance.errors import UserError
+
+DEFAULT_PORT = 1883
+
+
+@dataclass(frozen=True)
+class BrokerAddress:
+    """Printing one never shows its login."""
+
+    host: str
+    port: int
+    username: str | None = field(default=None, repr=False)
+    password: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `[mqtt://][USER:PASSWORD@]HOST[:PORT]`. The error does not repeat the text: it may hold a password."""
+        expected = "--mqtt takes an address like mqtt://HOST:1883"
+        text = text.strip()
+        try:
+            url = urlsplit(text if "://" in text else f"mqtt://{text}")
+            port = DEFAULT_PORT if url.port is None else url.port
+            host = (url.hostname or "").encode("idna").decode()
+        except ValueError as error:
+            raise UserError(f"{expected}, with a valid host and a port from 1 to 65535.") from error
+        if url.scheme not in ("mqtt", "tcp"):
+            raise UserError(f"{expected}; TLS and websocket addresses are not supported.")
+        if not host or not port or url.path.strip("/") or url.query or url.fragment:
+            raise UserError(f"{expected}, with a host, a port from 1 to 65535 and nothing after it.")
+        return cls(host, port, url.username and unquote(url.username), url.password and unquote(url.password))
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"mqtt://{host}:{self.port}"

@@ -1,0 +1,100 @@
+"""The daemon's wiring. Frames are followed on the calling thread; the network is served from others."""
+
+import logging
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+
+from appliance import pipeline
+from appliance.mqtt.address import BrokerAddress
+from appliance.mqtt.broker import embedded_broker
+from appliance.mqtt.messages import topic_root
+from appliance.mqtt.publisher import Publisher
+from appliance.rink.calibration import Calibration
+from appliance.service.network import LOOPBACK, listen, serving
+from appliance.service.practice import Practice
+from appliance.service.settings import Settings
+from appliance.store.database import open_store
+from appliance.video.health import Health
+from appliance.video.live import LiveSource
+from appliance.web.server import Site, web_server
+
+DELIVERY_AT_END_S = 10.0  # long enough for a broker to restart
+DELIVERY_AT_STOP_S = 1.0  # somebody is waiting for the prompt
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Daemon:
+    """A running store, broker connection and web server."""
+
+    practice: Practice
+    publisher: Publisher
+    page_url: str
+    broker: BrokerAddress
+
+    def feed(self, updates: Iterable[pipeline.Update]) -> None:
+        for update in updates:
+            if self.practice.record(update):
+                self.publisher.wake()
+            if live := self.practice.live(update):
+                self.publisher.send_live(live)
+
+    def end(self) -> None:
+        self.practice.end()
+        self.publisher.wake()
+
+
+@contextmanager
+def start_daemon(settings: Settings, health: Callable[[], Health], calibrated: bool) -> Iterator[Daemon]:
+    """Open the store and the ports and begin a practice. On leaving, say what the broker did not get."""
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(settings.data_dir))
+        http = stack.enter_context(listen(settings.http_port, "choose another for the page with --http-port"))
+        servers = []
+        broker = settings.broker
+        if broker is None:
+            advice = (
+                f"choose another with --mqtt-port, or use a broker there with --mqtt {LOOPBACK}:{settings.mqtt_port}"
+            )
+            mqtt = stack.enter_context(listen(settings.mqtt_port, advice))
+            broker = BrokerAddress(LOOPBACK, mqtt.getsockname()[1])
+            servers.append(embedded_broker(mqtt))
+        practice = Practice(store, settings.box, health, calibrated)
+        site = Site(store, practice.snapshot, broker.host, broker.port, topic_root(settings.box))
+        stack.enter_context(serving([web_server(http, site), *servers]))
+        publisher = Publisher(broker, settings.box, store, practice.description, practice.status)
+        stack.enter_context(closing(publisher))
+        daemon = Daemon(practice, publisher, f"http://{LOOPBACK}:{http.getsockname()[1]}/", broker)
+        try:
+            yield daemon
+        finally:
+            daemon.end()
+            if left := publisher.flush(DELIVERY_AT_STOP_S):
+                log.warning(
+                    "The broker has not taken %d lap message(s); they stay in %s and go out on the next run.",
+                    left,
+                    settings.data_dir,
+                )
+
+
+def time_practice(open_source: Callable[[], LiveSource], calibration: Calibration | None, settings: Settings) -> None:
+    """Run until interrupted or, with `exit_at_end`, until the source ends."""
+    with (
+        suppress(KeyboardInterrupt),
+        open_source() as source,
+        start_daemon(settings, lambda: source.health, calibration is not None) as daemon,
+    ):
+        print(f"Page:  {daemon.page_url}\nMQTT:  {daemon.broker}, topics {topic_root(settings.box)}#", flush=True)
+        if calibration is None:
+            log.warning("Without --calibration skaters are followed, but no laps are timed.")
+        daemon.feed(pipeline.follow(source, calibration))
+        daemon.end()
+        if settings.exit_at_end:
+            daemon.publisher.flush(DELIVERY_AT_END_S)
+        else:
+            log.info("The video has ended; the page stays up until you press Ctrl-C.")
+            while True:
+                signal.pause()

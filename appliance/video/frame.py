@@ -19,7 +19,7 @@ class Frame:
     time_s: float
     size: tuple[int, int]
     planes: tuple[Image, Image, Image]  # the decoder may still need them: read, never write
-    after_break: bool = False  # how much time passed since the frame before is a guess
+    after_break: bool = False  # time or picture broke since the frame before, so a lap across this point is in doubt
     shift_px: tuple[float, float] = (0.0, 0.0)  # the planes lie this far right and down: half a line, for a field
 
     def crop(self, box: Box, size: tuple[int, int]) -> Image:

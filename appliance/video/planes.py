@@ -6,7 +6,7 @@ from typing import Literal
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange
+from av.video.reformatter import ColorRange, Colorspace
 
 from appliance.arrays import Image
 from appliance.video.frame import Frame
@@ -18,21 +18,27 @@ PLANAR_8_BIT = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (410, 
 ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-def planes_of(picture: av.VideoFrame) -> Planes:
-    """8-bit video-range Y, U and V as stored: views of the decoder's memory if that is what it holds."""
+def planes_of(picture: av.VideoFrame) -> tuple[Planes, bool]:
+    """8-bit Y, U and V as stored, and whether they are full range. They are the decoder's own, if it has such."""
     if picture.format.name not in PLANAR_8_BIT:
-        picture = picture.reformat(format="yuv422p", dst_color_range=ColorRange.MPEG, threads=1)
+        picture = picture.reformat(
+            format="yuv420p" if picture.format.chroma_height(2) == 1 else "yuv422p",
+            src_color_range=picture.color_range,
+            dst_color_range=ColorRange.MPEG,
+            dst_colorspace=Colorspace.ITU709 if picture.format.is_rgb else None,
+            threads=1,
+        )
     y, u, v = (
-        np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
+        np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
         for plane in picture.planes
     )
-    if picture.color_range == ColorRange.JPEG:
-        return _squeeze(y, 219, 16), _squeeze(u, 224, 15.56), _squeeze(v, 224, 15.56)
-    return y, u, v
+    return (y, u, v), picture.color_range == ColorRange.JPEG
 
 
-def _squeeze(plane: Image, levels: int, lowest: float) -> Image:
-    return cv2.convertScaleAbs(plane, alpha=levels / 255, beta=lowest)
+def in_video_range(planes: Planes) -> Planes:
+    """Full-range planes with luma brought to 16..235, and chroma to 16..240."""
+    u, v = (cv2.convertScaleAbs(plane, alpha=224 / 255, beta=128 * 31 / 255) for plane in planes[1:])
+    return cv2.convertScaleAbs(planes[0], alpha=219 / 255, beta=16), u, v
 
 
 def displayed_size(stored: tuple[int, int], pixel_aspect: Fraction, quarter_turns: int) -> tuple[int, int]:

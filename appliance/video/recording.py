@@ -1,26 +1,26 @@
 """Video files, read as fast as they are asked for."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 
-import av
-
+from appliance.errors import UserError
+from appliance.video.decoder import Decoder
+from appliance.video.files import Files
 from appliance.video.frame import Frame
-from appliance.video.planes import displayed_size, planes_of, upright
-
-MIN_GAP_S = 0.025  # thins 50 and 60 frames a second to half
 
 
 class Recording:
-    """One recording."""
+    """One recording, in one file or split over several. Raises `UserError` unless there is a picture in it."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._paths = paths
-        self.warnings: list[str] = []
-        with av.open(paths[0]) as container:
-            self.duration_s = (container.duration or 0) / av.time_base
-        self.size = next(self.frames()).size
+        self._files = Files(paths)
+        self.duration_s = self._files.duration_s  # as the files state it
+        self.warnings: list[str] = []  # complete once `frames` has run to its end
+        decoder = Decoder()
+        first = next(decoder.frames(self._files.packets()), None)
+        if first is None:
+            raise UserError(f"{paths[0]} shows nothing: its picture is {decoder.no_signal or 'blank or damaged'}.")
+        self.size = first.size
 
     def opening(self) -> Iterator[Frame]:
         """Frames from the first on, for as long as the caller takes them."""
@@ -28,14 +28,6 @@ class Recording:
 
     def frames(self) -> Iterator[Frame]:
         """Frames from the first to the last."""
-        with av.open(self._paths[0]) as container:
-            stream = container.streams.video[0]
-            stream.thread_count = 1
-            first_s, last_s = None, -1.0
-            for picture in container.decode(stream):
-                first_s = picture.time if first_s is None else first_s
-                if picture.time - first_s - last_s < MIN_GAP_S:
-                    continue
-                last_s, turns = picture.time - first_s, round(picture.rotation / 90) % 4
-                size = displayed_size((picture.width, picture.height), stream.sample_aspect_ratio or Fraction(1), turns)
-                yield upright(planes_of(picture), last_s, size, "top" if picture.interlaced_frame else None, turns)
+        decoder = Decoder()
+        yield from decoder.frames(self._files.packets())
+        self.warnings = self._files.warnings + decoder.warnings

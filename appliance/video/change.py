@@ -1,0 +1,110 @@
+"""How each picture differs from the one before, which gives away repeats, freezes and interlacing.
+
+A repeat and a still rink look alike: both differ only by noise. What tells them apart is how the stillness began.
+People slow down, or leave at the edge, whereas a repeated or frozen picture stops them in mid-stride.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Image
+
+SAMPLES = (480, 270)  # two by two of these make a cell, and a far skater fills a cell or two
+MOTION_LEVELS = 36  # in a cell; skaters give 60 to 190, sensor noise and key frames under 20
+REPEAT_LEVELS = 24  # coding the same picture again changes a cell by less than this,
+REPEAT_SHARE = 0.3  # and by less than this share of what the motion before it did
+REPEATS_S = 0.15  # a dongle repeats no picture for longer
+STRIDE_S = 0.3  # changes further apart are no motion, but a clock or a blinking light
+FROZEN_S = 1.0  # stopped in mid-stride for this long
+IDENTICAL_S = 1.6  # not one sample changed for this long: even an empty rink shows some noise
+EDGE = 0.1  # motion within this share of the picture's edge may simply have left
+PATCH_PX = 24  # half the side of the patch that is examined at full resolution
+COMB_RATIO = 1.25  # neighbouring lines differ this much more than lines two apart; about 0.6 when progressive
+COMB_VOTES = 3  # more pictures combed than not, to be sure
+
+
+@dataclass(frozen=True)
+class Change:
+    """One picture against the last new one."""
+
+    luma: Image  # the whole plane
+    samples: Image
+    cells: Image  # levels gained, or lost if negative
+    peak: float  # the largest change either way
+    motion: float  # the lesser of the largest gain and the largest loss: light and captions change one way only
+    patch: tuple[slice, slice]  # of `luma`, round the largest change
+
+
+class ChangeWatch:
+    """Is shown every picture in turn: first `compare`, then `is_new`."""
+
+    def __init__(self) -> None:
+        self.interlaced = False
+        self.frozen = False
+        self._last: Change | None = None
+        self._last_s = self._varied_s = 0.0
+        self._moved_s = self._repeated_s = -float("inf")
+        self._in_stride = False  # something moved in the last new picture, and shortly before it too
+        self._comb_votes = 0
+
+    def compare(self, luma: Image) -> Change:
+        """Measure the picture, changing nothing."""
+        samples = cv2.resize(luma[::2], SAMPLES, interpolation=cv2.INTER_NEAREST)
+        samples = cv2.resize(samples, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        cells = cv2.subtract(samples, self._last.samples if self._last else samples, dtype=cv2.CV_16S)
+        least, most, least_at, most_at = cv2.minMaxLoc(cells)
+        column, row = most_at if most > -least else least_at
+        x, y = column * luma.shape[1] // cells.shape[1], row * luma.shape[0] // cells.shape[0]
+        patch = slice(max(y - PATCH_PX, 0), y + PATCH_PX), slice(max(x - PATCH_PX, 0), x + PATCH_PX)
+        return Change(luma, samples, cells, max(most, -least), min(most, -least), patch)
+
+    def is_new(self, change: Change, time_s: float, standalone: bool) -> bool:
+        """False for a repeated or frozen picture. A `standalone` one was coded without reference to any other."""
+        if self._last is None or change.peak > 0:
+            self._varied_s = time_s
+        elif standalone or time_s - self._varied_s > IDENTICAL_S:
+            self.frozen = self.frozen or time_s - self._varied_s > FROZEN_S
+            return False
+        if self._stopped_dead(change, time_s):
+            self.frozen, self._repeated_s = time_s - self._last_s > FROZEN_S, time_s
+            return False
+        moved = change.motion >= MOTION_LEVELS
+        self._in_stride = moved and time_s - self._moved_s <= STRIDE_S
+        self._last, self._last_s, self.frozen = change, time_s, False
+        self._moved_s = time_s if moved else self._moved_s
+        if moved and not self.interlaced:
+            self._comb_votes = max(self._comb_votes + (1 if _combed(change.luma[change.patch]) else -1), 0)
+            self.interlaced = self._comb_votes >= COMB_VOTES
+        return True
+
+    def moved_one_step(self, change: Change) -> bool:
+        """Whether what moves is just next to where it was, and has moved no further than it did a picture ago."""
+        if self._last is None or not self._in_stride:
+            return False
+        before, now = (abs(each.cells) >= MOTION_LEVELS for each in (self._last, change))
+        near = cv2.dilate(before.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        return bool(now.sum() <= 1.4 * before.sum() and (now & ~near).sum() <= 0.05 * now.sum())
+
+    def _stopped_dead(self, change: Change, time_s: float) -> bool:
+        last = self._last
+        if last is None or not self._in_stride or last.luma.shape != change.luma.shape:
+            return False
+        noise = min(REPEAT_LEVELS, REPEAT_SHARE * last.peak)
+        if change.peak > noise:
+            return False
+        # A tiny skater can move between the samples, so look closely at where the motion was.
+        now, before = (cv2.blur(each.luma[last.patch], (4, 4)) for each in (change, last))
+        if cv2.norm(now, before, cv2.NORM_INF) > noise:
+            return False
+        rows, columns = (round(EDGE * side) for side in last.cells.shape)
+        inside = last.cells[rows:-rows, columns:-columns]
+        if min(inside.max(), -inside.min()) >= MOTION_LEVELS:
+            return True
+        return time_s - self._last_s <= REPEATS_S and time_s - self._repeated_s <= STRIDE_S  # this source repeats
+
+
+def _combed(patch: Image) -> bool:
+    adjacent, alternate = (cv2.norm(patch[:-2], other, cv2.NORM_L2) for other in (patch[1:-1], patch[2:]))
+    return adjacent > COMB_RATIO * alternate

@@ -1,0 +1,166 @@
+"""Packets to the frames that are worth looking at. The same packets always give the same frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import av
+
+from appliance.video.blank import blank_reason
+from appliance.video.change import ChangeWatch
+from appliance.video.clock import Clock
+from appliance.video.frame import Frame
+from appliance.video.packets import Format, Packet, check_size, decode, open_codec
+from appliance.video.planes import Planes, displayed_size, in_video_range, planes_of, upright
+
+FRAME_PERIOD_S = 1 / 31  # more frames than this cost time and add no accuracy
+EARLY_S = 0.011  # a frame may come this much before it is due; less than a step at 50 a second leaves over
+BLANK_S = 0.5  # a shorter blank is a flash or a cut, not a lost signal
+SMEARED_S = 2.0  # damage lasts until the next key frame, which cameras send within this
+
+
+@dataclass
+class Trouble:
+    """How often one kind of thing went wrong, and when first."""
+
+    count: int = 0
+    first_s: float = 0.0
+
+    def note(self, time_s: float) -> None:
+        self.first_s = self.first_s if self.count else time_s
+        self.count += 1
+
+    def where(self) -> str:
+        return f"at {self.first_s:.1f} s" + (f" and in {self.count - 1} more places" if self.count > 1 else "")
+
+
+class Decoder:
+    """Decodes, times and screens one recording or one practice, across all its files or connections."""
+
+    def __init__(self) -> None:
+        self.clock = Clock()
+        self.no_signal: str | None = None  # the end of "the picture is ..."
+        self._watch = ChangeWatch()
+        self._format = Format("")
+        self._codec: av.VideoCodecContext | None = None
+        self._hidden_us: set[int | None] = set()
+        self._arrived_s: float | None = None
+        self._size: tuple[int, int] | None = None
+        self._due_s = self._seen_s = 0.0
+        self._damaged_s: float | None = None
+        self._broken = self._was_key = self._warming_up = False
+        self._damage, self._jumps, self._outages = Trouble(), Trouble(), Trouble()
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was wrong with the video so far, a sentence for each kind."""
+        kinds = [
+            (self._damage, "The video is damaged {}; pictures there are left out."),
+            (self._jumps, "The video's timestamps jump {}; laps across a jump are estimated."),
+            (self._outages, "The video has no signal {}."),
+        ]
+        return [sentence.format(trouble.where()) for trouble, sentence in kinds if trouble.count]
+
+    @property
+    def part(self) -> int:
+        """The file or connection that the last packet came from."""
+        return self._format.part
+
+    def frames(self, packets: Iterable[Packet]) -> Iterator[Frame]:
+        """Every frame in the packets."""
+        for packet in packets:
+            yield from self.feed(packet)
+        yield from self.flush()
+
+    def feed(self, packet: Packet) -> list[Frame]:
+        """The frames that this packet releases."""
+        frames = []
+        if self._codec is None or packet.format.part != self._format.part:
+            frames = self.flush()
+            self._format, self._codec = packet.format, open_codec(packet.format)
+            self._was_key, self._warming_up = False, packet.format.warms_up
+        self._arrived_s = packet.arrived_s
+        if packet.hidden:
+            self._hidden_us.add(packet.shown_us)
+        try:
+            pictures = decode(self._codec, packet)
+        except av.FFmpegError:
+            pictures = []
+            if self._size:  # a stream that is joined midway starts with packets that cannot be decoded
+                self._note_damage()
+        return frames + self._screen(pictures)
+
+    def flush(self) -> list[Frame]:
+        """The frames that the decoder still holds, at the end of a file or connection."""
+        try:
+            return self._screen(self._codec.decode(None)) if self._codec else []
+        except av.FFmpegError:
+            self._note_damage()
+            return []
+
+    def _screen(self, pictures: list[av.VideoFrame]) -> list[Frame]:
+        return [frame for picture in pictures if (frame := self._frame(picture))]
+
+    def _frame(self, picture: av.VideoFrame) -> Frame | None:
+        stamp_us = picture.best_effort_timestamp
+        if stamp_us is None or stamp_us in self._hidden_us:
+            self._hidden_us.discard(stamp_us)
+            return None
+        planes, full_range = planes_of(picture)
+        change = self._watch.compare(planes[0])
+        guessed = self.clock.advance(stamp_us / 1e6, self._arrived_s, lambda: self._watch.moved_one_step(change))
+        if guessed is None:
+            return None
+        time_s = self.clock.time_s
+        if guessed:
+            self._broken = True
+            self._jumps.note(time_s)
+        standalone, self._was_key = picture.key_frame and self._was_key, picture.key_frame
+        if self._smeared(picture):
+            return None
+        new = self._watch.is_new(change, time_s, standalone)
+        warming_up, self._warming_up = self._warming_up, False
+        if not self._has_signal(planes) or not new or warming_up or time_s < self._due_s - EARLY_S:
+            return None
+        self._due_s = max(self._due_s, time_s) + FRAME_PERIOD_S
+        return self._dress(picture, planes, full_range)
+
+    def _note_damage(self) -> None:
+        if self._damaged_s is None:
+            self._damaged_s = self.clock.time_s
+            self._damage.note(self.clock.time_s)
+
+    def _smeared(self, picture: av.VideoFrame) -> bool:
+        """Whether to leave the picture out as damaged. Where a key frame is long in coming, a smear beats nothing."""
+        if picture.is_corrupt:
+            self._note_damage()
+        if self._damaged_s is None:
+            return False
+        overdue = self.clock.time_s - self._damaged_s > SMEARED_S
+        self._broken = self._broken or overdue
+        if picture.key_frame and not picture.is_corrupt:
+            self._damaged_s = None
+            return False
+        return picture.is_corrupt or not overdue
+
+    def _has_signal(self, planes: Planes) -> bool:
+        blank = blank_reason(planes)
+        if not blank:
+            self._seen_s = self.clock.time_s
+        lasting = blank if self.clock.time_s - self._seen_s >= BLANK_S else None
+        reason = lasting or ("frozen" if self._watch.frozen else None)
+        if reason and not self.no_signal:
+            self._outages.note(self.clock.time_s)
+        self.no_signal = reason
+        return not blank
+
+    def _dress(self, picture: av.VideoFrame, planes: Planes, full_range: bool) -> Frame:
+        form = self._format
+        if self._size is None:  # kept from here on, so that pixels keep their meaning if the resolution changes
+            aspect = form.pixel_aspect or (self._codec and self._codec.sample_aspect_ratio) or Fraction(1)
+            self._size = displayed_size((picture.width, picture.height), aspect, form.quarter_turns)
+            check_size(self._size, "The picture")
+        field = form.first_field if picture.interlaced_frame or self._watch.interlaced else None
+        frame = upright(planes, self.clock.time_s, self._size, field, form.quarter_turns)
+        broken, self._broken = self._broken, False
+        return replace(frame, planes=in_video_range(frame.planes) if full_range else frame.planes, after_break=broken)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from appliance.rink.track import Track
 from appliance.timing.records import Fall, Lap, Quality
@@ -106,7 +106,7 @@ class SourceHealth(Payload):
     """How the camera, stream or file is doing."""
 
     state: str
-    message: str
+    message: Annotated[str, BeforeValidator(lambda text: text.encode(errors="replace"))]  # file names can be any bytes
     fps: Hundredths
     dropped: int
     lag_s: Hundredths

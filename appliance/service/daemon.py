@@ -15,6 +15,7 @@ from appliance.rink.calibration import Calibration
 from appliance.service.network import LOOPBACK, listen, serving
 from appliance.service.practice import Practice
 from appliance.service.settings import Settings
+from appliance.service.watch import watching
 from appliance.store.database import open_store
 from appliance.video.health import Health
 from appliance.video.live import LiveSource
@@ -67,6 +68,7 @@ def start_daemon(settings: Settings, health: Callable[[], Health], calibrated: b
         stack.enter_context(serving([web_server(http, site), *servers]))
         publisher = Publisher(broker, settings.box, store, practice.description, practice.status)
         stack.enter_context(closing(publisher))
+        stack.enter_context(watching(health))
         daemon = Daemon(practice, publisher, f"http://{LOOPBACK}:{http.getsockname()[1]}/", broker)
         try:
             yield daemon
@@ -92,9 +94,13 @@ def time_practice(open_source: Callable[[], LiveSource], calibration: Calibratio
             log.warning("Without --calibration skaters are followed, but no laps are timed.")
         daemon.feed(pipeline.follow(source, calibration))
         daemon.end()
+        ending = source.health
+        log.info(ending.message)
+        if ending.dropped:
+            log.warning("%d frame(s) were skipped because this machine fell behind.", ending.dropped)
         if settings.exit_at_end:
             daemon.publisher.flush(DELIVERY_AT_END_S)
         else:
-            log.info("The video has ended; the page stays up until you press Ctrl-C.")
+            log.info("The page stays up until you press Ctrl-C.")
             while True:
                 signal.pause()

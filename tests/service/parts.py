@@ -10,7 +10,6 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
-from appliance.video.health import Health
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +19,7 @@ from appliance.pipeline import Update
 from appliance.rink.track import Track
 from appliance.service.settings import Settings
 from appliance.timing.records import Lap, Position
+from appliance.video.health import Health
 
 PATIENCE_S = 60  # only ever used up by a test that fails
 HEALTHY = Health(state="ok", message="The picture is fine.", fps=25.0, dropped=0, lag_s=0.0)

@@ -32,8 +32,8 @@ function Card({ row, live }: { row: Row; live: boolean }) {
         </div>
         <div class="who">
           <span class="name">{row.name}</span>
-          <span class="set">{setOf(row)}</span>
           <span class="activity">{activityOf(row, live)}</span>
+          <span class="set">{setOf(row)}</span>
         </div>
         <div class="last">
           {last ? <Time key={last.id} lap={last} /> : <span class="time none">{NOTHING}</span>}

@@ -70,7 +70,7 @@ class _Pack:
         self.wide_m = np.minimum(wide_m + 0.15 * wander(rng, (steps, count), 2), room_m - 2) * effort
         self.apex_m = np.maximum(rng.uniform(0.55, 0.95) + 0.13 * wander(rng, (steps, count), 2), 0.3)
         self.late_rad = rng.uniform(-0.3, 0.3) + 0.1 * wander(rng, (steps, count), 4)
-        self.gap_m = np.maximum(rng.uniform(2.0, 2.7) + 0.3 * wander(rng, (steps, count), 2), BODY_LENGTH_M + 0.2)
+        self.gap_m = np.maximum(rng.uniform(2.0, 2.7) + 0.3 * wander(rng, (steps, count), 2), BODY_LENGTH_M + 0.4)
         self.surge = rng.uniform(0.02, 0.06)
         self.rest_m = -track.radius_m * rng.uniform(0.28, 0.55, count)
         self.others = ~np.eye(count, dtype=bool)
@@ -113,7 +113,7 @@ class _Pack:
         stretch = np.where((turned_rad > 0) & (turned_rad < np.pi), 1 + self.out_m / self.track.radius_m, 1)
         # [i, j] is where j is, seen from i.
         ahead_m = (self.along_m - self.along_m[:, None] + self.lap_m / 2) % self.lap_m - self.lap_m / 2
-        ahead_m *= np.minimum(np.minimum(stretch, stretch[:, None]), 1)
+        ahead_m *= np.minimum(stretch, stretch[:, None])
         beside_m = self.out_m - self.out_m[:, None]
         closing_mps = np.maximum(self.speed_mps[:, None] - self.speed_mps, 0)
         sideways_m = self._steer(step, ahead_m, beside_m, closing_mps)
@@ -142,8 +142,9 @@ class _Pack:
 
     def _pace(self, step: int, ahead_m: Floats, beside_m: Floats) -> Floats:
         wanted_mps = self.plan.pace_mps[step] * (1 + self.surge * np.cos(4 * np.pi * self.along_m / self.lap_m + 0.6))
-        to_mate_m = np.where(self.mates & (ahead_m > 0), ahead_m, np.inf).min(axis=1)
-        wanted_mps *= 1 + np.where(to_mate_m < 30, np.clip(0.04 * (to_mate_m - self.gap_m[step]), -0.03, 0.08), 0)
+        content = self.plan.pace_mps[step, :, None] <= self.plan.pace_mps[step] + PASSING_MPS
+        to_mate_m = np.where(self.mates & content & (ahead_m > 0), ahead_m, np.inf).min(axis=1)
+        wanted_mps *= 1 + np.where(to_mate_m < 30, np.clip(0.08 * (to_mate_m - self.gap_m[step]), -0.1, 0.08), 0)
         push_mps2 = np.clip(5.5 - 0.33 * self.speed_mps, 0.5, 0.5 * wanted_mps + 0.5)
         ease_mps2 = np.where(self.plan.down[step], SLIDE_MPS2, 1.5)
         speed_mps = self.speed_mps + np.clip(2.5 * (wanted_mps - self.speed_mps), -ease_mps2, push_mps2) * STEP_S

@@ -1,0 +1,155 @@
+"""What the body forest is told about each cell that might be a person.
+
+All windows are packed side by side into one sheet, so that each filter runs once per frame. A cell is about 0.06 m at
+the skater, and all reaches below are in cells.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Flags, Floats, Image, Ints
+
+MARGIN = 6  # round each window; no filter reaches further, so windows cannot affect each other
+WIDEST_BODY = 2 * MARGIN + 1  # anything dark that is narrower than this stands out from the local ice
+MIN_CHANGE = 14  # grey levels; a cell that differs less from the background, and is in no hole, is not asked about
+CHROMA_WEIGHT = 1.5  # colour differences count for more than brightness, which shadows change too
+MAX_GAIN = 1.25  # a window may be this much brighter or darker than its background through light alone
+PROBES = 7  # a window's light is judged from this many cells each way
+BLACK = 16
+
+_SQUARES = {side: np.ones((side, side), np.uint8) for side in (3, 5, 7, WIDEST_BODY)}
+_PROBE_AT = (np.arange(PROBES) + 0.5) / PROBES
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The cells worth asking about."""
+
+    features: Floats  # (n, k) float32
+    cells: Ints  # (n,) flat indices into the sheet
+    shape: tuple[int, int]  # of the sheet
+    windows: list[tuple[slice, slice]]  # where each window lies in the sheet
+
+
+def candidates(pictures: list[Image], backgrounds: list[Image], known: list[Flags]) -> Candidates:
+    """Features for one or more (h, w, 3) YUV windows, their backgrounds, and (h, w) flags for where those are known."""
+    heights, widths = np.array([picture.shape[:2] for picture in pictures]).T
+    spans = widths + 2 * MARGIN
+    lefts, rows = np.cumsum(spans) - spans + MARGIN, int(heights.max()) + 2 * MARGIN
+    windows = [np.s_[MARGIN : MARGIN + h, x : x + w] for x, h, w in zip(lefts, heights, widths, strict=True)]
+    picture, background = _packed(pictures, rows), _packed(backgrounds, rows)
+    unknown = cv2.compare(_packed([flags.view(np.uint8) for flags in known], rows), np.zeros(1), cv2.CMP_EQ)
+    outside = np.full_like(unknown, 255)
+    for window in windows:
+        outside[window] = 0
+    down = MARGIN + (heights[:, None] * _PROBE_AT).astype(int)
+    across = lefts[:, None] + (widths[:, None] * _PROBE_AT).astype(int)
+    probes = (down[:, :, None] * unknown.shape[1] + across[:, None]).reshape(len(pictures), -1)
+    light = np.repeat(_light(picture, background, unknown, probes), spans, axis=1)
+    maps = _maps(picture, background, unknown, outside, light)
+    filled = cv2.morphologyEx(maps["change"], cv2.MORPH_CLOSE, _SQUARES[3])
+    cells = np.flatnonzero(cv2.subtract(filled, outside) >= MIN_CHANGE)
+    return Candidates(_features(maps, light, cells), cells, (rows, unknown.shape[1]), windows)
+
+
+def _packed(images: list[Image], rows: int) -> Image:
+    return cv2.hconcat(
+        [
+            cv2.copyMakeBorder(image, MARGIN, rows - MARGIN - len(image), MARGIN, MARGIN, cv2.BORDER_REPLICATE)
+            for image in images
+        ]
+    )
+
+
+def _light(picture: Image, background: Image, unknown: Image, probes: Ints) -> Floats:
+    """(5, windows): the ice's Y, U and V, the gain from background to picture, and how badly those two agree."""
+    now, before = (image.reshape(-1, 3).take(probes, axis=0).astype(np.float32) for image in (picture, background))
+    count = probes.shape[1]
+    brightest = np.argsort(now[..., 0], axis=1)[:, count * 6 // 10 :]
+    ice = np.sort(now[np.arange(len(now))[:, None], brightest], axis=1)[:, brightest.shape[1] // 2]
+    ratios = np.where(unknown.take(probes), 1, (now[..., 0] + 1) / (before[..., 0] + 1))
+    gain = np.sort(ratios, axis=1)[:, count // 2].clip(1 / MAX_GAIN, MAX_GAIN)
+    misfits = np.where(unknown.take(probes), 255, abs(now[..., 0] - gain[:, None] * before[..., 0]))
+    return np.vstack([ice.T, gain, np.sort(misfits, axis=1)[:, count * 6 // 10]], dtype=np.float32)
+
+
+def _maps(picture: Image, background: Image, unknown: Image, outside: Image, light: Floats) -> dict[str, Image]:
+    """8-bit sheets to read features from. Where the background is unknown, the local ice stands in for it."""
+    now, before = list(cv2.split(picture)), list(cv2.split(background))
+    before[0] = cv2.convertScaleAbs(before[0] * light[3])
+    ice = [np.repeat(row[None], len(unknown), axis=0) for row in light[:3].astype(np.uint8)]
+    closed = cv2.erode(cv2.max(cv2.dilate(now[0], _SQUARES[WIDEST_BODY]), outside), _SQUARES[WIDEST_BODY])
+    for plane, stand_in in zip(before, (closed, ice[1], ice[2]), strict=True):
+        cv2.copyTo(stand_in, unknown, plane)
+    change, colour_change = _distance(now, before)
+    off_ice, colour = _distance(now, ice)
+    darkest, brightest = cv2.erode(before[0], _SQUARES[5]), cv2.dilate(before[0], _SQUARES[5])
+    unexplained = cv2.add(cv2.subtract(darkest, now[0]), cv2.subtract(now[0], brightest))
+    edges, edges_before = (cv2.morphologyEx(planes[0], cv2.MORPH_GRADIENT, _SQUARES[3]) for planes in (now, before))
+    dip = cv2.subtract(closed, now[0])
+    return {
+        "luma": now[0],
+        "luma_before": before[0],
+        "unknown": unknown,
+        "change": change,
+        "change_peak": cv2.dilate(change, _SQUARES[3]),
+        "change_wide_peak": cv2.dilate(change, _SQUARES[7]),
+        "change_near": cv2.blur(change, (3, 3)),
+        "change_around": cv2.blur(change, (9, 9)),
+        "colour_change": colour_change,
+        "colour": colour,
+        "off_ice": off_ice,
+        "off_ice_before": _distance(before, ice)[0],
+        "unexplained": unexplained,
+        "unexplained_around": cv2.blur(unexplained, (7, 7)),
+        "range_before": cv2.subtract(brightest, darkest),
+        "edges": edges,
+        "edges_around": cv2.blur(edges, (7, 7)),
+        "edges_around_before": cv2.blur(edges_before, (7, 7)),
+        "dip": dip,
+        "darkest": cv2.erode(now[0], _SQUARES[7]),
+        "row": cv2.blur(now[0], (WIDEST_BODY, 1)),
+    }
+
+
+def _distance(planes: list[Image], others: list[Image]) -> tuple[Image, Image]:
+    """How far two YUV sheets are apart in all, and in colour alone."""
+    luma, blue, red = (cv2.absdiff(plane, other) for plane, other in zip(planes, others, strict=True))
+    colour = cv2.addWeighted(blue, CHROMA_WEIGHT, red, CHROMA_WEIGHT, 0)
+    return cv2.add(luma, colour), colour
+
+
+def _features(maps: dict[str, Image], light: Floats, cells: Ints) -> Floats:
+    """Trees cannot divide or subtract, so the comparisons that matter are made here."""
+    width = maps["luma"].shape[1]
+    at = {name: sheet.take(cells).astype(np.float32) for name, sheet in maps.items()}
+
+    def beside(name: str, right: int, down: int) -> Floats:
+        return maps[name].take(cells + (down * width + right)).astype(np.float32)
+
+    luma, change, row = at["luma"], at["change"], at.pop("row")
+    above, below = beside("change_near", 0, -3), beside("change_near", 0, 3)
+    left, right = beside("change_near", -3, 0), beside("change_near", 3, 0)
+    columns = [
+        *at.values(),
+        light[4].take(cells % width),
+        (luma - BLACK) / np.maximum(at["luma_before"] - BLACK, 1),
+        luma / (light[0].take(cells % width) + 1),
+        change / (at["change_peak"] + 1),  # an outline runs where a change has reached half its height
+        change / (at["change_wide_peak"] + 1),  # a reflection is fainter than the body next to it
+        change / (at["range_before"] + 8),  # a misplaced background differs only where it has detail
+        change - beside("change", 0, -1),
+        change - beside("change", 0, 1),
+        at["edges_around"] - at["edges_around_before"],  # a ghost has its outline in the background
+        at["off_ice"] - at["off_ice_before"],
+        abs(luma - row),  # pads and painted lines run on to both sides
+        above,
+        below,
+        above - below,
+        np.minimum(left, right),
+        np.maximum(np.minimum(left, right), np.minimum(above, below)),
+        beside("change_near", 0, 5),
+    ]
+    return np.ascontiguousarray(np.array(columns, np.float32).T)

@@ -5,8 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from appliance.arrays import Image
+from appliance.rink.calibration import Calibration
+from appliance.rink.survey import Survey
 from appliance.rink.track import Track
+from appliance.rink.venue import Venue
+from appliance.timing.finish import FinishLine
 from appliance.timing.records import Fall, Lap, Position
+from appliance.timing.timer import Timer
+from appliance.tracking.floor import Floor, Ice
+from appliance.tracking.portraits import Portraits
+from appliance.tracking.tracker import Tracker
 from appliance.video.frame import Frame
 
 
@@ -32,3 +40,49 @@ class Update:
     laps: Sequence[Lap] = ()  # new and revised
     falls: Sequence[Fall] = ()
     portraits: Mapping[int, Image] = field(default_factory=dict)  # BGR, by skater, when a better one was seen
+
+
+def follow(source: Source, calibration: Calibration | None, *, outlines: bool = False) -> Iterator[Update]:
+    """Learn the venue from the opening seconds, then follow the skaters from the first frame on."""
+    survey, surveyed = Survey(calibration), False
+    for frame in source.opening():
+        surveyed = True
+        if survey.add(frame):
+            break
+        yield Update(frame.time_s, "learning")
+    if surveyed:
+        venue = survey.finish()
+        del survey
+        yield from _track(source.frames(), venue, outlines)
+
+
+def _track(frames: Iterator[Frame], venue: Venue, outlines: bool) -> Iterator[Update]:
+    tracker, portraits = Tracker(venue, outlines=outlines), Portraits()
+    floor = tracker.floor
+    timer = Timer(floor, _finish_line(venue, floor))
+    update = Update(0.0, "tracking")
+    for frame in frames:
+        view = venue.locate(frame, tracker.follower.people_px)
+        if frame.after_break or not view.registered:
+            timer.mark_break(frame.time_s)
+        tracked = tracker.update(frame, view)
+        timed = timer.update(tracked)
+        update = Update(
+            frame.time_s,
+            "tracking" if view.registered else "lost",
+            floor.line.track if isinstance(floor, Ice) else None,
+            timer.live(tracked),
+            timed.settled,
+            timed.laps,
+            timed.falls,
+            portraits.update(frame, tracked),
+        )
+        yield update
+    timed = timer.update(tracker.finish())
+    yield Update(update.time_s, update.state, update.track, (), timed.settled, timed.laps, timed.falls)
+
+
+def _finish_line(venue: Venue, floor: Floor) -> FinishLine | None:
+    if venue.finish_rays is not None:
+        return FinishLine(*floor.from_rays(venue.finish_rays))
+    return FinishLine.level_with_centre(venue.track) if isinstance(floor, Ice) else None

@@ -1,0 +1,69 @@
+"""The finish line, and the moments at which a path crosses it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from appliance.arrays import Floats, Image
+from appliance.rink.track import Track
+
+INSIDE_SLACK = 0.15  # of the marked length: a skater may clip the inner end
+MARKED_M = 5.0
+NEAR_S = 0.2  # a crossing counts as seen by the frames this close on both sides of it
+MAX_ERROR_S = 0.025  # a crossing known less well than this is only estimated
+INDEPENDENT_SHARE = 0.3  # neighbouring frames err together
+MIN_MPS = 0.8  # slower than this, somebody is standing on the line
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One pass over the line."""
+
+    time_s: float
+    row: int  # the first row of the path beyond it
+    direction: int
+    seen: bool
+
+
+@dataclass(frozen=True)
+class FinishLine:
+    """From `inner` through `outer` and on to the pads, in floor coordinates."""
+
+    inner: Floats
+    outer: Floats
+
+    @classmethod
+    def level_with_centre(cls, track: Track) -> Self:
+        """The line that the rink frame defines."""
+        return cls(np.array([0.0, -track.radius_m]), np.array([0.0, -track.radius_m - MARKED_M]))
+
+    @property
+    def normal(self) -> Floats:
+        """The unit vector across the line; on the ice, the way that anticlockwise skaters go."""
+        x, y = self.outer - self.inner
+        return np.asarray(np.array([-y, x]) / np.hypot(x, y))
+
+    def beyond(self, points: Floats) -> Floats:
+        """How far (n, 2) points are past the line, or its extension."""
+        return (points - self.inner) @ self.normal
+
+    def crossings(self, path: Image) -> list[Crossing]:
+        """Every crossing of a smoothed path, interpolated between its rows."""
+        beyond, span = self.beyond(path["point"]), self.outer - self.inner
+        found = []
+        for row in np.flatnonzero(((beyond[:-1] < 0) != (beyond[1:] < 0)) & ~path["after_gap"][1:]) + 1:
+            before, after = path[row - 1], path[row]
+            share = beyond[row - 1] / (beyond[row - 1] - beyond[row])
+            speed = (beyond[row] - beyond[row - 1]) / (after["time_s"] - before["time_s"])
+            if (before["point"] - self.inner) @ span / (span @ span) > -INSIDE_SLACK and abs(speed) > MIN_MPS:
+                time_s = float(before["time_s"] + share * (after["time_s"] - before["time_s"]))
+                found.append(Crossing(time_s, int(row), int(np.sign(speed)), self._seen(path, time_s, speed)))
+        return found
+
+    def _seen(self, path: Image, time_s: float, speed: float) -> bool:
+        """Whether the frames on both sides pin the time down. Slow laps are long, so they need less precision."""
+        near = path[np.abs(path["time_s"] - time_s) < NEAR_S * 2]
+        weights = np.einsum("i,nij,j->n", self.normal, near["weight"], self.normal) * INDEPENDENT_SHARE
+        least = min(weights[near["time_s"] < time_s].sum(), weights[near["time_s"] >= time_s].sum())
+        return bool(2 * least * (MAX_ERROR_S * max(abs(speed), 10.0)) ** 2 > 1)

@@ -1,0 +1,75 @@
+"""A body is somebody followed without a break. Which skater it is gets decided later, from its sightings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from appliance.arrays import Box, Floats, Image
+from appliance.tracking.floor import Floor
+from appliance.tracking.poses import Posture
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One body in one frame."""
+
+    time_s: float
+    body: int
+    point: Floats  # where this frame alone puts the skates, on the floor
+    weight: Floats  # (2, 2) inverse covariance of the point
+    state: Floats  # x, y, vx, vy from all frames so far
+    box: Box
+    seen: float  # share of the silhouette that shows a body and is not behind another
+    clear: bool  # whole, and touching nobody
+    rivals: tuple[int, ...]  # bodies that overlap this one so much that the two could be mixed up
+    posture: Posture
+    size: float
+    cells: Image | None = None  # (n, 5) features of cells that surely belong to this body
+    outline: tuple[Floats, ...] = ()
+
+
+@dataclass(eq=False)
+class Body:
+    """What is believed about one body."""
+
+    id: int
+    state: Floats  # x, y, vx, vy on the floor
+    covariance: Floats
+    posture: Posture
+    size: float  # against an average adult
+    born_s: float
+    lift_m: float = 0.0  # how much higher above the skates this body is than the pose model has it
+    missing_s: float = 0.0  # how long it has gone unseen; time behind somebody counts less
+    clear_s: float = 0.0  # how long it has been seen whole
+    skater: int | None = None  # the present guess, for the identity forest
+    confirmed: bool = False
+    moved: bool = False
+    pending: list[Sighting] = field(default_factory=list)  # held back until it is confirmed
+    origin: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.origin = self.state[:2].copy()
+
+
+def predict(bodies: Sequence[Body], floor: Floor, step_s: float) -> None:
+    """The Kalman prediction, forwards or backwards in time."""
+    states = np.array([body.state for body in bodies])
+    turns, noise = floor.steer(states, np.array([body.size for body in bodies]), np.full(len(bodies), step_s))
+    motion = np.tile(np.eye(4), (len(bodies), 1, 1))
+    motion[:, :2, 2:], motion[:, 2:, 2:] = (np.eye(2) + turns) * (step_s / 2), turns
+    spread = np.array([[step_s**2 / 3, step_s / 2], [step_s / 2, 1]]) * abs(step_s)
+    added = (spread[:, None, :, None] * noise[:, None, :, None, :]).reshape(-1, 4, 4)
+    covariances = motion @ np.array([body.covariance for body in bodies]) @ motion.transpose(0, 2, 1) + added
+    for body, state, covariance in zip(bodies, (motion @ states[..., None])[..., 0], covariances, strict=True):
+        body.state, body.covariance = state, covariance
+
+
+def correct(bodies: Sequence[Body], points: Floats, weights: Floats) -> None:
+    """The Kalman update, with (n, 2) measured points and their (n, 2, 2) inverse covariances, which may be zero."""
+    states, covariances = np.array([body.state for body in bodies]), np.array([body.covariance for body in bodies])
+    gains = covariances[:, :, :2] @ np.linalg.solve(np.eye(2) + weights @ covariances[:, :2, :2], weights)
+    states += (gains @ (points - states[:, :2])[..., None])[..., 0]
+    covariances -= gains @ covariances[:, :2]
+    for body, state, covariance in zip(bodies, states, covariances, strict=True):
+        body.state, body.covariance = state, (covariance + covariance.T) / 2

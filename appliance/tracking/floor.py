@@ -1,0 +1,207 @@
+"""What people move on, and how that looks from the camera.
+
+A state is (x, y, vx, vy) on a floor. With a calibration the floor is the `Ice`, in the rink frame. Without one it is
+the `Dome` of viewing directions, where a person's distance shows only as their size.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from appliance.arrays import Flags, Floats
+from appliance.rink.camera import Camera, Mount, View
+from appliance.rink.line import RacingLine
+from appliance.tracking import poses
+from appliance.tracking.poses import Pose, Posture
+
+GRAVITY_MPS2 = 9.81
+STEER_BACK_S = 0.7  # how soon a drift across the track dies away
+ALONG_NOISE = 5.0  # m2/s3: starts and stops reach 5 m/s2
+ACROSS_NOISE = 5.0
+USUAL_MPS = 9.0
+RINK_HALF_M = (31.0, 15.5)
+DOME_RADIUS_M = 25.0  # a person of size 1 is this far away
+DOME_NOISE = 60.0  # m2/s3: in the picture a curve is all unforeseen acceleration
+DOME_ELEVATION_RAD = math.radians(14)
+SMALLEST_SHARE = 0.016  # of the picture's height, for a metre at the far end of a whole rink
+SIDE_ON_MPS = 10.0  # a skater who crosses the picture this fast is seen from the side
+
+
+@dataclass(frozen=True)
+class Placement:
+    """How one person would look in one frame."""
+
+    pose: Pose
+    centre_px: Floats
+    skates_px: Floats
+    px_from_pose: Floats  # (2, 2): pixels for a metre of the silhouette, rightwards and downwards, size included
+    px_from_floor: Floats  # (2, 2): pixels for a step in x and in y
+    distance_m: float
+    angles_rad: tuple[float, float, float]  # the lean, azimuth and elevation that chose the pose
+
+    @property
+    def px_per_m(self) -> float:
+        """Scale of the silhouette."""
+        return float(self.px_from_pose[0, 0] + self.px_from_pose[1, 1]) / 2
+
+
+class Floor(Protocol):
+    """The geometry and the motion that the tracker relies on."""
+
+    size_range: tuple[float, float]
+    size_settles_s: float
+
+    def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
+        """How people in (n, 4) states would look."""
+
+    def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
+        """(n, 2, 2) matrices that give the next velocity from the last, and (n, 2, 2) acceleration noise."""
+
+    def from_rays(self, rays: Floats) -> Floats:
+        """The (n, 2) points that rays meet, NaN if none."""
+
+    def holds(self, points: Floats) -> Flags:
+        """Whether somebody could stand at each of (n, 2) points."""
+
+    def px_per_m(self, view: View, points: Floats, apparent: Floats) -> Floats:
+        """The scale of the picture at (n, 2) points, where something has this apparent scale."""
+
+    def likely_sizes(self, apparent: float, neighbours: Sequence[float]) -> list[float]:
+        """Sizes worth trying for a lump that seems this large, beside bodies of the given sizes."""
+
+    def unknown_velocity(self, point: Floats, size: float) -> tuple[Floats, Floats]:
+        """For somebody just found: the velocity if they are racing, and the (2, 2) covariance of any such guess."""
+
+
+class Ice:
+    """The rink, where skaters follow the straights and curves and lean into them (Liu 2.3.2)."""
+
+    size_range = (0.55, 1.25)
+    size_settles_s = 2.0
+
+    def __init__(self, mount: Mount, line: RacingLine) -> None:
+        self.mount = mount
+        self.line = line
+        self.direction = 1.0  # which way people face while they stand on the track: -1 for clockwise
+
+    def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
+        """How people in (n, 4) states would look."""
+        flow = self.line.flow(states[:, :2])
+        along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
+        leans_rad = np.arctan(along_mps * np.abs(along_mps) * flow.curvature_per_m * flow.on_track / GRAVITY_MPS2)
+        facing = states[:, 2:] + flow.forward * self.direction
+        points_m, looks = [], []
+        for (x, y), (fx, fy), lean, posture, size in zip(
+            states[:, :2].tolist(), facing.tolist(), leans_rad.tolist(), postures, sizes.tolist(), strict=True
+        ):
+            heading = math.atan2(fy, fx)
+            forward, left, up = (size * part for part in poses.centre_m(posture, lean))
+            cx = x + forward * math.cos(heading) - left * math.sin(heading)
+            cy = y + forward * math.sin(heading) + left * math.cos(heading)
+            dx, dy, dz = (self.mount.position_m - (cx, cy, up)).tolist()
+            bearing, elevation = math.atan2(dy, dx), math.atan2(dz, math.hypot(dx, dy))
+            east, north, tip = size * math.cos(bearing), size * math.sin(bearing), math.sin(elevation)
+            right = (cx - north, cy + east, up)
+            down = (cx + east * tip, cy + north * tip, up - size * math.cos(elevation))
+            points_m += [(cx, cy, up), right, down, (cx + 0.1, cy, up), (cx, cy + 0.1, up), (x, y, 0.0)]
+            angles = (lean, bearing - heading, elevation)
+            looks.append((poses.pose(posture, *angles), math.hypot(dx, dy), angles))
+        pixels = Camera(self.mount, view).image_from_rink(np.array(points_m)).reshape(-1, 6, 2)
+        steps = (pixels[:, 1:5] - pixels[:, :1]).transpose(0, 2, 1) * (1, 1, 10, 10)
+        return [
+            Placement(pose, px[0], px[5], step[:, :2], step[:, 2:], distance_m, angles)
+            for (pose, distance_m, angles), px, step in zip(looks, pixels, steps, strict=True)
+        ]
+
+    def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
+        """Turn with the track and stop drifting across it, the more so the more a person is skating along it."""
+        flow = self.line.flow(states[:, :2] + states[:, 2:] * (steps_s[:, None] / 2))
+        along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
+        following = flow.on_track * along_mps**2 / ((states[:, 2:] ** 2).sum(axis=1) + 2.0)
+        turn_rad = following * along_mps * flow.curvature_per_m * steps_s
+        cos, sin = np.cos(turn_rad), np.sin(turn_rad)
+        turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+        across = flow.outward[:, :, None] * flow.outward[:, None, :]
+        kept = np.eye(2) - across * (following * -np.expm1(-np.abs(steps_s) / STEER_BACK_S))[:, None, None]
+        return turn @ kept, ALONG_NOISE * np.eye(2) + (ACROSS_NOISE - ALONG_NOISE) * across
+
+    def from_rays(self, rays: Floats) -> Floats:
+        """Where rays meet the ice."""
+        return self.mount.ice_from_rays(rays)
+
+    def holds(self, points: Floats) -> Flags:
+        """Whether points are within the largest rink."""
+        return np.asarray((np.abs(points) < RINK_HALF_M).all(axis=1))
+
+    def px_per_m(self, view: View, points: Floats, apparent: Floats) -> Floats:
+        """The camera model gives the scale."""
+        ends_m = np.insert(np.repeat(points, 2, axis=0), 2, np.tile((0.0, 1.0), len(points)), axis=1)
+        pixels = Camera(self.mount, view).image_from_rink(ends_m)
+        level_m = np.linalg.norm(points - self.mount.position_m[:2], axis=1)
+        return np.asarray(
+            np.linalg.norm(pixels[1::2] - pixels[::2], axis=1) * np.hypot(1, self.mount.position_m[2] / level_m)
+        )
+
+    def likely_sizes(self, apparent: float, neighbours: Sequence[float]) -> list[float]:
+        """An adult, or else a child who is all there is."""
+        return [1.0] if apparent > 0.85 or neighbours else [1.0, max(apparent, self.size_range[0])]
+
+    def unknown_velocity(self, point: Floats, size: float) -> tuple[Floats, Floats]:
+        """Any racing speed along the track, and a stroll across it."""
+        flow = self.line.flow(point[None])
+        along = np.outer(flow.forward[0], flow.forward[0])
+        racing = flow.forward[0] * flow.on_track[0] * self.direction * USUAL_MPS
+        return racing, 1.5**2 * np.eye(2) + (3.0 + 5.0 * flow.on_track[0]) ** 2 * along
+
+
+class Dome:
+    """Viewing directions, as metres rightwards and downwards on a sphere round the camera."""
+
+    size_range = (0.1, 12.0)
+    size_settles_s = 0.25
+
+    def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
+        """People seen from the side while they cross the picture, and from ahead while they do not."""
+        points = states[:, None, :2] + np.array([(0.0, 0.0), (0.1, 0.0), (0.0, 0.1)])
+        pan, dip = points.reshape(-1, 2).T / DOME_RADIUS_M
+        rays = np.column_stack([np.cos(pan) * np.cos(dip), -np.sin(pan) * np.cos(dip), -np.sin(dip)])
+        placements = []
+        for px, state, posture, size in zip(
+            view.pixels_from_rays(rays).reshape(-1, 3, 2), states, postures, sizes, strict=True
+        ):
+            angles = (0.0, -math.asin(min(1.0, max(-1.0, state[2] / size / SIDE_ON_MPS))), DOME_ELEVATION_RAD)
+            pose = poses.pose(posture, *angles)
+            step = (px[1:] - px[0]).T * 10
+            scale = np.eye(2) * step[1, 1] * size
+            centre_px = px[0] - scale[1] * (pose.edges_m[3] - pose.below_skates_m)
+            placements.append(Placement(pose, centre_px, px[0], scale, step, -float(state[1]), angles))
+        return placements
+
+    def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
+        """Carry straight on. The ice is seen at a slant, so little of the motion is up or down."""
+        return np.tile(np.eye(2), (len(states), 1, 1)), np.diag([1.0, 0.25]) * (DOME_NOISE * sizes**2)[:, None, None]
+
+    def from_rays(self, rays: Floats) -> Floats:
+        """Pan and dip, in metres."""
+        dip = np.arctan2(-rays[:, 2], np.hypot(rays[:, 0], rays[:, 1]))
+        return np.column_stack([np.arctan2(-rays[:, 1], rays[:, 0]), dip]) * DOME_RADIUS_M
+
+    def holds(self, points: Floats) -> Flags:
+        """Nothing says where the ice ends."""
+        return np.asarray(np.isfinite(points).all(axis=1))
+
+    def px_per_m(self, view: View, points: Floats, apparent: Floats) -> Floats:
+        """Nothing but the look of a thing gives the scale."""
+        return np.maximum(apparent, view.size[1] * SMALLEST_SHARE)
+
+    def likely_sizes(self, apparent: float, neighbours: Sequence[float]) -> list[float]:
+        """As large as the neighbours; or, with none, one body or two."""
+        sizes = [float(np.median(neighbours))] if neighbours else [apparent, apparent / math.sqrt(2)]
+        return [min(max(size, self.size_range[0]), self.size_range[1]) for size in sizes]
+
+    def unknown_velocity(self, point: Floats, size: float) -> tuple[Floats, Floats]:
+        """Any racing speed across the picture."""
+        return np.zeros(2), np.diag([9.0, 3.0]) ** 2 * size**2

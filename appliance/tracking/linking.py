@@ -1,0 +1,148 @@
+"""Puts the question of who is who as a transition graph: strands are its nodes, and each skater is a group of one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from appliance.tracking.arrivals import Arrival, Waypoint, arrival
+from appliance.tracking.floor import Floor
+from appliance.tracking.looks import Dictionary, unlikeness
+from appliance.tracking.measuring import WHOLE
+from appliance.tracking.packs.graph import Graph, Group
+from appliance.tracking.strands import Strand
+
+NEW_COST = 12.0  # of somebody never seen before
+JUMP_COST = 13.0  # of a mix-up that the bodies' motion gave no sign of
+JUMP_HINT = 5.0  # a jump is considered when a body looks this much more like another skater
+NOBODY_PER_S = 14.0  # of a body in full view being nobody
+STILL_THERE = 6.0  # added for a body that is still being followed
+TAKE_OVER_S = 0.6  # a new body may take over from one that was still followed this recently
+TRAIN_S, TRAIN_MPS = 1.2, 1.5  # who left the picture this close in time and speed, left together
+MIN_TRAIN_GAP_S = 1.5
+
+
+@dataclass(eq=False)
+class Skater:
+    """Somebody whose route has been settled up to `anchor`."""
+
+    id: int
+    anchor: Strand
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    seen_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Return:
+    """Somebody's time out of view, as last solved."""
+
+    strand: Strand  # in which they came back
+    left: Waypoint
+    arrival: Arrival
+
+
+class Linker:
+    """Works out what each step from one strand to another costs."""
+
+    def __init__(self, floor: Floor) -> None:
+        self._floor = floor
+        self._returns: dict[Strand, Return] = {}
+
+    def graph(self, strands: Sequence[Strand], skaters: Sequence[Skater], living: Mapping[int, Strand]) -> Graph:
+        """For unsettled strands in time order: a group for each skater, then one for all newcomers."""
+        links = {
+            (source, target): cost
+            for target, after in enumerate(strands)
+            for source, before in enumerate(strands[:target])
+            if (cost := self._cost(before, after)) < math.inf
+        }
+        visits = np.array([unlikeness(strand.look, [skater.dictionary for skater in skaters]) for strand in strands])
+        heads = {
+            index: strand for index, strand in enumerate(strands) if strand.previous is None or strand.previous.settled
+        }
+        entries = [
+            {
+                index: cost
+                for index, after in enumerate(strands)
+                if (cost := self._cost(skater.anchor, after)) < math.inf
+            }
+            for skater in skaters
+        ]
+        newcomers = {
+            index: NEW_COST
+            for index, strand in heads.items()
+            if strand.previous is None or strand.previous.skater is None
+        }
+        for index, head in heads.items():
+            if head.previous is not None:
+                unlike = visits[[strand.body == head.body for strand in strands]].sum(axis=0)
+                usual = next(
+                    (cost for skater, cost in zip(skaters, unlike, strict=True) if skater.anchor is head.previous), 0.0
+                )
+                for column in np.flatnonzero(unlike < usual - JUMP_HINT):
+                    entries[column].setdefault(index, JUMP_COST)
+                if usual > JUMP_HINT:
+                    newcomers.setdefault(index, NEW_COST + JUMP_COST)
+        groups = [
+            Group(1, own, dict(enumerate(column))) for own, column in zip(entries, visits.T.tolist(), strict=True)
+        ]
+        count_costs = [
+            (_presence(strand) + STILL_THERE * (living.get(strand.body) is strand), 0.0) for strand in strands
+        ]
+        return Graph(
+            count_costs, links, dict.fromkeys(range(len(strands)), 0.0), [*groups, Group(len(strands), newcomers)]
+        )
+
+    def remember(self, routes: Sequence[Sequence[Strand]], now_s: float) -> None:
+        """Note how early or late those came back who were out of view, since their train will do the same."""
+        self._returns = {
+            strand: one for strand, one in self._returns.items() if strand.settled and strand.start_s > now_s - 10
+        }
+        for route in routes:
+            for before, after in zip(route, route[1:], strict=False):
+                if after.previous is None and after.start_s - before.end_s > MIN_TRAIN_GAP_S:
+                    left, came = self._arrival(before, after)
+                    if came.on_track and came.foreseen:
+                        self._returns[after] = Return(after, left, came)
+
+    def _cost(self, before: Strand, after: Strand) -> float:
+        if after.previous is before:
+            return 0.0
+        if after.previous is not None:
+            adjacent = after.previous.start_s <= before.end_s < after.start_s
+            return before.swap_costs.get(after.body, math.inf) if adjacent else math.inf
+        if before.start_s >= after.start_s or (before.continued and before.end_s < after.start_s - TAKE_OVER_S):
+            return math.inf
+        left, came = self._arrival(before, after)
+        mates = [
+            one.arrival.ahead_m
+            for one in self._returns.values()
+            if one.strand is not after and _together(one.left, left)
+        ]
+        cost = came.cost(float(np.median(mates)) if mates and came.on_track else None)
+        if (before.continued or before.end_s > after.start_s) and not came.foreseen:
+            return math.inf
+        return cost + _presence(before, since_s=after.start_s)
+
+    def _arrival(self, before: Strand, after: Strand) -> tuple[Waypoint, Arrival]:
+        left = before.leaving(after.start_s, self._floor)
+        return left, arrival(left, after.coming(self._floor), self._floor)
+
+
+def _presence(strand: Strand, since_s: float = -math.inf) -> float:
+    """The cost of the strand, from a time on, being nobody."""
+    if since_s > strand.end_s:
+        return 0.0
+    seen = [min(1.0, one.seen / WHOLE) for one in strand.sightings if one.time_s >= since_s]
+    return NOBODY_PER_S * (strand.end_s - max(since_s, strand.start_s)) * sum(seen) / len(seen) + 0.1
+
+
+def _together(one: Waypoint, other: Waypoint) -> bool:
+    if one.on_line is None or other.on_line is None:
+        return False
+    return (
+        abs(one.time_s - other.time_s) < TRAIN_S
+        and abs(one.on_line[2] - other.on_line[2]) < TRAIN_MPS
+        and math.dist(one.state[:2], other.state[:2]) < 12
+    )

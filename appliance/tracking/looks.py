@@ -1,0 +1,99 @@
+"""The dictionary of how each skater looks at each place round the rink (Liu 4.2.1), with helmet and suit apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from appliance.arrays import Floats
+
+PLACES = 12
+PARTS = 3  # helmet, upper suit, lower suit
+BINS = (5, 9, 9)  # Y, U and V. Brightness counts too, since black and white have no hue
+HELMET_M, SUIT_FROM_M, WAIST_M = 0.15, 0.24, 0.1
+FULL_CELLS = np.array([40.0, 150.0, 100.0])  # this many cells of a part are one unit of evidence
+MOST_EVIDENCE = 2.0
+MEMORY_CELLS = 4000.0  # per place; older cells fade, since the light changes
+NEIGHBOUR_SHARE = 0.15  # of a place's weight goes to the next one along
+ALIKE = np.array([0.22, 0.14, 0.14])  # squared Bhattacharyya distance that is as likely for a stranger as for oneself
+UNFAMILIAR = 0.12  # added to that where a skater has not been seen before
+NATS_PER_ALIKE = np.array([1.5, 1.0, 0.5])
+MOST_UNLIKE = 2.0
+
+_LEVELS = np.arange(256)
+_LUMA_BIN = np.digitize(_LEVELS, (55, 90, 130, 175))
+_CHROMA_BIN = np.digitize(_LEVELS - 128, (-50, -30, -15, -4, 5, 16, 31, 51))
+_BLUR = [gaussian_filter1d(np.eye(bins), 0.55, axis=0) for bins in BINS]
+_STEPS = np.abs((np.arange(PLACES)[:, None] - np.arange(PLACES) + PLACES // 2) % PLACES - PLACES // 2)
+_NEARNESS = NEIGHBOUR_SHARE ** np.minimum(_STEPS, 3)
+
+
+class Look:
+    """Colour counts of one strand, by place."""
+
+    def __init__(self) -> None:
+        self.counts: dict[int, Floats] = {}
+
+    def add(self, place: int, cells: Floats) -> None:
+        """Count (n, 5) features of one sighting."""
+        y, u, v = cells[:, :3].astype(np.intp).T
+        part = np.where(cells[:, 4] < HELMET_M, 0, 1 + (cells[:, 3] > WAIST_M))
+        bins = ((part * BINS[0] + _LUMA_BIN[y]) * BINS[1] + _CHROMA_BIN[u]) * BINS[2] + _CHROMA_BIN[v]
+        counted = bins[(cells[:, 4] < HELMET_M) | (cells[:, 4] > SUIT_FROM_M)]
+        counts = np.bincount(counted, minlength=PARTS * np.prod(BINS)).reshape(PARTS, -1)
+        self.counts[place] = self.counts.get(place, 0.0) + counts
+
+
+def _blurred(counts: Floats) -> Floats:
+    cube = _BLUR[1] @ counts.reshape(PARTS, *BINS) @ _BLUR[2].T
+    return np.asarray((_BLUR[0] @ cube.reshape(PARTS, BINS[0], -1)).reshape(PARTS, -1), np.float32)
+
+
+def _roots(counts: Floats) -> Floats:
+    return np.asarray(np.sqrt(counts / (counts.sum(axis=-1, keepdims=True) + 1e-6)), np.float32)
+
+
+class Dictionary:
+    """One skater's looks."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros((PLACES, PARTS, np.prod(BINS)), np.float32)
+        self.roots = np.zeros_like(self._counts)
+        self.familiar = np.zeros((PLACES, PARTS))  # from 0, never seen near here, to 1
+        self.known = np.zeros(PARTS)
+
+    def learn(self, look: Look) -> None:
+        """Add a strand whose owner is sure."""
+        for place, counts in look.counts.items():
+            self._counts[place] *= min(1.0, MEMORY_CELLS / (self._counts[place].sum() + 1))
+            self._counts[place] += _blurred(counts)
+        mixed = np.tensordot(_NEARNESS, self._counts, 1)
+        self.roots = _roots(mixed)
+        self.familiar = np.minimum(mixed.sum(axis=2) / FULL_CELLS, 1)
+        self.known = np.minimum(self._counts.sum(axis=(0, 2)) / FULL_CELLS, 1)
+
+
+def distances(look: Look, dictionaries: Sequence[Dictionary]) -> list[tuple[int, Floats, Floats]]:
+    """For each place in a look: its evidence per part, and (dictionaries, parts) squared Bhattacharyya distances."""
+    return [
+        (
+            place,
+            counts.sum(axis=1) / FULL_CELLS,
+            1 - np.einsum("dpb,pb->dp", np.array([one.roots[place] for one in dictionaries]), _roots(_blurred(counts))),
+        )
+        for place, counts in look.counts.items()
+    ]
+
+
+def unlikeness(look: Look, dictionaries: Sequence[Dictionary]) -> Floats:
+    """For each dictionary, in nats: how much less likely the look is that skater's than a stranger's."""
+    costs = np.zeros(len(dictionaries))
+    if not dictionaries or not look.counts:
+        return costs
+    measured = distances(look, dictionaries)
+    evidence_share = MOST_EVIDENCE / np.maximum(sum(evidence for _, evidence, _ in measured), MOST_EVIDENCE)
+    known = np.array([one.known for one in dictionaries])
+    for place, evidence, distance2 in measured:
+        alike = ALIKE + UNFAMILIAR * (1 - np.array([one.familiar[place] for one in dictionaries]))
+        costs += (np.minimum(distance2 / alike - 1, MOST_UNLIKE) * known) @ (NATS_PER_ALIKE * evidence * evidence_share)
+    return costs

@@ -1,0 +1,1 @@
+"""Who is in which blob, across frames (Miura and Kubo). Knows nothing of skating."""

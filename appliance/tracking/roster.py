@@ -1,0 +1,112 @@
+"""Decides which skater each strand is, over a sliding window, and how sure that is."""
+
+import math
+from collections.abc import Sequence
+
+from appliance.tracking.bodies import Sighting
+from appliance.tracking.floor import Floor
+from appliance.tracking.linking import Linker, Skater
+from appliance.tracking.packs.parts import solve
+from appliance.tracking.spinning import Spinner
+from appliance.tracking.strands import Strand, Tracked
+
+SOLVE_EVERY_S = 0.49
+WINDOW_S = 3.5  # with timing's own second, every lap is final within 5 s
+KEEP_S = 7.0
+SURE_MARGIN = 4.0  # nats between the best reading and any in which somebody else has the strand
+MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
+GLIMPSE_S, FORGET_GLIMPSE_S = 2.0, 20.0  # somebody seen this briefly is forgotten after this long
+
+
+class Roster:
+    """Sightings of bodies in, routes of skaters out."""
+
+    def __init__(self, floor: Floor) -> None:
+        self._spinner, self._linker = Spinner(floor), Linker(floor)
+        self._skaters: dict[int, Skater] = {}
+        self._settled: list[Strand] = []  # recent ones
+        self._unsettled: list[Strand] = []
+        self._routes: dict[int, list[Strand]] = {}
+        self._solved_s = self._settled_s = -math.inf
+        self._numbered = 0
+
+    def update(self, time_s: float, sightings: Sequence[Sighting], living: set[int]) -> Tracked:
+        """Take one frame's sightings and the ids of the bodies that are still followed."""
+        due = time_s - self._solved_s >= SOLVE_EVERY_S
+        self._unsettled += self._spinner.add(sightings, living, cut=due)
+        changed = self._solve(time_s, time_s - WINDOW_S) if due else set()
+        live = {
+            strand.skater: strand.sightings[-1]
+            for strand in self._spinner.open.values()
+            if strand.skater is not None and self._routes[strand.skater][-1] is strand
+        }
+        return Tracked(time_s, live, self._routes, changed, self._settled_s)
+
+    def finish(self, time_s: float) -> Tracked:
+        """Settle everything."""
+        changed = self._solve(time_s, math.inf)
+        return Tracked(time_s, {}, self._routes, changed, math.inf)
+
+    def _solve(self, time_s: float, settle_s: float) -> set[int]:
+        self._solved_s, self._settled_s = time_s, settle_s
+        strands = self._unsettled = sorted(self._unsettled, key=lambda strand: strand.start_s)
+        before = [(strand.skater, strand.sure) for strand in strands]
+        if strands:
+            self._assign(strands, time_s)
+        changed = {
+            skater
+            for strand, was in zip(strands, before, strict=True)
+            if was != (strand.skater, strand.sure)
+            for skater in (was[0], strand.skater)
+            if skater is not None
+        }
+        self._settled = [strand for strand in self._settled if strand.end_s > time_s - KEEP_S]
+        self._routes = {}
+        for strand in self._settled + strands:
+            if strand.skater is not None:
+                self._routes.setdefault(strand.skater, []).append(strand)
+        while strands and strands[0].start_s <= settle_s:
+            self._settle(strands.pop(0))
+        self._forget(time_s)
+        return changed
+
+    def _assign(self, strands: Sequence[Strand], time_s: float) -> None:
+        skaters = list(self._skaters.values())
+        routes, doubtful = solve(self._linker.graph(strands, skaters, self._spinner.open), SURE_MARGIN)
+        owners: dict[int, int] = {}
+        for group, nodes in routes:
+            if group < len(skaters):
+                number = skaters[group].id
+            else:
+                earlier = [strands[node].skater for node in nodes]
+                free = [one for one in earlier if one and one not in self._skaters and one not in owners.values()]
+                self._numbered += not free
+                number = free[0] if free else self._numbered
+            owners |= dict.fromkeys(nodes, number)
+        for node, strand in enumerate(strands):
+            strand.skater, strand.sure = owners.get(node), node in owners and node not in doubtful
+        self._linker.remember(
+            [
+                [skaters[group].anchor] + [strands[node] for node in nodes]
+                for group, nodes in routes
+                if group < len(skaters)
+            ],
+            time_s,
+        )
+
+    def _settle(self, strand: Strand) -> None:
+        strand.settle()
+        self._settled.append(strand)
+        if strand.skater is not None:
+            skater = self._skaters.setdefault(strand.skater, Skater(strand.skater, strand))
+            skater.anchor = strand
+            skater.seen_s += strand.end_s - strand.start_s
+            if strand.sure:
+                skater.dictionary.learn(strand.look)
+
+    def _forget(self, time_s: float) -> None:
+        gone = [skater for skater in self._skaters.values() if skater.id not in self._routes]
+        for skater in sorted(gone, key=lambda skater: skater.seen_s):
+            glimpsed = skater.seen_s < GLIMPSE_S and time_s - skater.anchor.end_s > FORGET_GLIMPSE_S
+            if glimpsed or len(self._skaters) > MOST_SKATERS:
+                del self._skaters[skater.id]

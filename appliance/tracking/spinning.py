@@ -1,0 +1,69 @@
+"""Cuts each body's sightings into strands, wherever it could have been mixed up with another."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from appliance.tracking.bodies import Sighting
+from appliance.tracking.floor import Floor, Ice
+from appliance.tracking.looks import PLACES
+from appliance.tracking.strands import Strand
+
+LONGEST_S = 1.4
+SWAP_COST = 2.0  # for each of two bodies that change places, even when they were in one place
+SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
+HOPELESS_COST = 12.0
+MIN_SEEN = 0.15
+
+
+class Spinner:
+    """Keeps each living body's open strand."""
+
+    def __init__(self, floor: Floor) -> None:
+        self.open: dict[int, Strand] = {}
+        self._floor = floor
+
+    def add(self, sightings: Sequence[Sighting], living: set[int], *, cut: bool) -> list[Strand]:
+        """Take one frame's sightings, and return the strands that they begin."""
+        for body in self.open.keys() - living:
+            ended = self.open.pop(body).sightings
+            while len(ended) > 1 and ended[-1].seen < MIN_SEEN:
+                ended.pop()
+        latest = {one.body: one for one in sightings}
+        ending = self._ending() if cut else set()
+        begun = []
+        for one, place in zip(sightings, self._places(sightings), strict=True):
+            strand = self.open.get(one.body)
+            if strand is None or one.body in ending:
+                self.open[one.body] = strand = Strand.after(strand, one)
+                ending.discard(one.body)
+                begun.append(strand)
+            else:
+                strand.sightings.append(one)
+            if one.cells is not None:
+                strand.look.add(place, one.cells)
+        for one in latest.values():
+            for rival in latest.keys() & one.rivals:
+                self._note_rivals(one, latest[rival])
+        return begun
+
+    def _ending(self) -> set[int]:
+        return {
+            body for body, strand in self.open.items() if strand.swap_costs or strand.end_s - strand.start_s > LONGEST_S
+        }
+
+    def _places(self, sightings: Sequence[Sighting]) -> list[int]:
+        if not isinstance(self._floor, Ice) or all(one.cells is None for one in sightings):
+            return [0] * len(sightings)
+        progress_m, _ = self._floor.line.progress(np.array([one.state[:2] for one in sightings]))
+        return [int(place) % PLACES for place in progress_m * (PLACES / self._floor.line.lap_m)]
+
+    def _note_rivals(self, one: Sighting, other: Sighting) -> None:
+        scale = 1.0 if isinstance(self._floor, Ice) else one.size
+        x, y, vx, vy = ((one.state - other.state) / scale).tolist()
+        cost = SWAP_COST + ((x * x + y * y) / SWAP_M**2 + (vx * vx + vy * vy) / SWAP_MPS**2) / 2
+        if cost < HOPELESS_COST:
+            for body, rival in ((one.body, other.body), (other.body, one.body)):
+                costs = self.open[body].swap_costs
+                costs[rival] = min(cost, costs.get(rival, math.inf))

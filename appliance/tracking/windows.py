@@ -1,0 +1,108 @@
+"""Small pictures round people, all at about the pose model's scale, so that cost does not grow with resolution."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Box, Floats, Image
+from appliance.rink.camera import View
+from appliance.rink.venue import Venue
+from appliance.tracking.body import BodyForest
+from appliance.tracking.poses import CELL_M
+from appliance.video.frame import Frame
+
+MAX_CELLS = 60_000  # a window larger than thirty people side by side is sampled more coarsely
+ICE_LUMA_SHARE = 0.6  # ice is at least this bright, against the usual brightness of the ice
+ICE_CHROMA = 22  # and no further than this from grey
+OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A part of the picture to look at."""
+
+    edges_px: Floats  # left, top, right, bottom
+    px_per_m: float
+
+
+@dataclass(frozen=True)
+class Window:
+    """One group of overlapping wanted parts, in cells. The middle of cell (0, 0) is at (0, 0)."""
+
+    members: list[int]  # indices of the parts
+    corner_px: Floats
+    cell_px: float
+    picture: Image  # YUV
+    body: Image  # how likely each cell shows a person
+    trust: Image  # how far an empty cell shows that nobody is there; 0 beyond the picture
+
+    def cells_from_pixels(self, pixels: Floats) -> Floats:
+        """(..., 2) places in this window."""
+        return (pixels - self.corner_px) / self.cell_px - 0.5
+
+    def pixels_from_cells(self, cells: Floats) -> Floats:
+        """(..., 2) places in the picture."""
+        return (cells + 0.5) * self.cell_px + self.corner_px
+
+
+def overlapping(edges: Floats, others: Floats) -> Image:
+    """(n, m) flags: which of (n, 4) boxes, given by their edges, overlap which of (m, 4)."""
+    return ((edges[:, None, :2] < others[:, 2:]) & (others[:, :2] < edges[:, None, 2:])).all(axis=2)
+
+
+def cut_windows(
+    frame: Frame, view: View, venue: Venue, forest: BodyForest, wanted: Sequence[Wanted], ice_luma: float
+) -> list[Window]:
+    """Sample the wanted parts, joined where they overlap, and find the people's cells in them."""
+    if not wanted:
+        return []
+    edges = np.array([part.edges_px for part in wanted])
+    groups = _groups(overlapping(edges, edges))
+    boxes, sizes = zip(*(_grid(edges[group], [wanted[i].px_per_m for i in group]) for group in groups), strict=True)
+    pictures = [frame.crop(box, size) for box, size in zip(boxes, sizes, strict=True)]
+    backgrounds, known = venue.background(view, boxes, sizes)
+    bodies = forest.probabilities(pictures, backgrounds, known)
+    ice_from, ice_to = (ICE_LUMA_SHARE * ice_luma, *[128 - ICE_CHROMA] * 2), (255, *[128 + ICE_CHROMA] * 2)
+    windows = []
+    for group, box, picture, background, seen, body in zip(
+        groups, boxes, pictures, backgrounds, known, bodies, strict=True
+    ):
+        on_ice = (cv2.inRange(background, np.array(ice_from), np.array(ice_to, float)) > 0) | ~seen
+        trust = np.where(on_ice, np.float32(1), np.float32(OFF_ICE_TRUST))
+        window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, body, trust)
+        _blank_beyond(window, frame.size)
+        windows.append(window)
+    return windows
+
+
+def _groups(touching: Image) -> list[list[int]]:
+    groups: list[list[int]] = []
+    left = list(range(len(touching)))
+    rows = touching.tolist()
+    while left:
+        group = [left.pop(0)]
+        for member in group:
+            group += [other for other in left if rows[member][other]]
+            left = [other for other in left if not rows[member][other]]
+        groups.append(sorted(group))
+    return groups
+
+
+def _grid(edges: Floats, scales: Sequence[float]) -> tuple[Box, tuple[int, int]]:
+    left, top = edges[:, :2].min(axis=0).tolist()
+    right, bottom = edges[:, 2:].max(axis=0).tolist()
+    cell_px = max(CELL_M * math.sqrt(min(scales) * max(scales)), math.sqrt((right - left) * (bottom - top) / MAX_CELLS))
+    columns, rows = math.ceil((right - left) / cell_px), math.ceil((bottom - top) / cell_px)
+    return (left, top, columns * cell_px, rows * cell_px), (columns, rows)
+
+
+def _blank_beyond(window: Window, size: tuple[int, int]) -> None:
+    (left, top), (right, bottom) = (
+        np.ceil(window.cells_from_pixels(np.array([(0, 0), size]))).clip(0).astype(int).tolist()
+    )
+    if left or top or right < window.body.shape[1] or bottom < window.body.shape[0]:
+        for layer in (window.body, window.trust):
+            layer[:top] = layer[bottom:] = layer[:, :left] = layer[:, right:] = 0

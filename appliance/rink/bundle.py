@@ -17,7 +17,8 @@ ROLL_DOUBT_RAD = 0.035  # a camera is held level to about two degrees, which is 
 TILT_DOUBT_RAD = 0.2
 USUAL_READOUT_S = 0.01  # sensors take from none to a whole frame
 READOUT_DOUBT_S = 0.01
-HUBER = 1.0  # standard deviations; a match that misses by more pulls no harder
+INDEPENDENT_MATCHES = 12  # the matches of one pair share their errors: blur, parallax, an uneven hand
+HUBER = 2.0  # standard deviations; a match that misses by more pulls no harder
 MARK_HUBER = 3.0
 MAX_ZOOM_STEP = 0.3  # as a logarithm; further than this the linear model does not hold
 SETTLED_PX = 0.1
@@ -118,7 +119,8 @@ class Bundle:
             parts = [slopes_a[..., :4], -slopes_b[..., :4], slopes_a[..., 4:] - slopes_b[..., 4:]]
             slopes = scale @ np.concatenate(parts, axis=2)
             slopes[..., 7] += residuals  # a longer lens shows the same angle larger
-            yield _robust(self._unknowns(*pair, shared=len(_LENS)), slopes, residuals, HUBER)
+            worth = min(math.sqrt(INDEPENDENT_MATCHES / len(matches)), 1)
+            yield _robust(self._unknowns(*pair, shared=len(_LENS)), slopes * worth, residuals * worth, HUBER * worth)
 
     def _marks(self) -> Iterator[_Block]:
         for mark in self.marks if self.mount else ():

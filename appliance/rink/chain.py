@@ -11,7 +11,7 @@ import numpy as np
 
 from appliance.arrays import Floats
 from appliance.rink.camera import View
-from appliance.rink.flow import MIN_AGREEING, SPACING_CELLS, convincing, fit_flow, flow
+from appliance.rink.flow import MIN_AGREEING, SPACING_CELLS, fit_flow, follow, strays
 from appliance.rink.keyframe import ZOOM_DISTANCE
 from appliance.rink.lens import Lens, usual_view
 from appliance.rink.matches import OUTLIER, Fit, Matches
@@ -22,7 +22,8 @@ from appliance.video.frame import Frame
 
 ZOOMS = (0.4, 0.55, 0.75, 1.0, 1.4, 2.0, 3.0, 4.5)  # of the usual focal length; adjustment does the rest
 DISTORTIONS = (0.0, -0.12)
-TELLING_STEPS = 16  # the fastest ones, in which the edge of the picture outruns its middle
+BLINDED_S = 1.0  # a camera at rest that sees nothing for less than this was only dazzled or walked past
+TELLING_STEPS = 16  # the fastest turns, in which the edge of the picture outruns its middle
 
 
 @dataclass(frozen=True)
@@ -45,27 +46,25 @@ class Chain:
         self._view = usual_view(frame.size)
         self._stillness: Stillness | None = Stillness(frame, self.sketch)
         self._rate = np.zeros(4)
-        self._time_s = frame.time_s
+        self._time_s, self._rested_s = frame.time_s, -math.inf
 
     def add(self, frame: Frame) -> None:
         """Take a step, unless the camera has stayed where it was."""
         gap_s, self._time_s = max(frame.time_s - self._time_s, 1e-3), frame.time_s
         if self._stillness and self._stillness.holds(frame):
+            self._rested_s = frame.time_s
             return
         sketch, view = Sketch(frame), self._view
+        sketch.hidden = self.sketch.hidden  # the operator keeps the skaters about where they were
         guess = view.moved(self._rate * min(gap_s, COAST_S))
-        matches = flow(self.sketch, view, sketch, guess)
-        fit = fit_flow(matches, view, guess)
-        seen = convincing(fit)
-        reached = fit.view if seen else guess
-        self._rate = view.motion_to(reached) / gap_s * (1 if seen else math.exp(-gap_s / COAST_S))
-        if view.apart_px(reached) <= STILL_UNITS * unit_px(view.size):
-            self._rate, self._stillness = np.zeros(4), Stillness(frame, sketch) if seen else None
-            return
-        self.steps.append(
-            Step(frame.time_s, gap_s, view.motion_to(reached) * scale_px(view), matches if seen else None)
-        )
-        self.sketch, self._stillness = sketch, None
+        matches, reached = follow(self.sketch, view, sketch, guess) or (None, guess)
+        if matches and view.apart_px(reached) <= STILL_UNITS * unit_px(view.size):
+            self._rate, self._stillness, self._rested_s = np.zeros(4), Stillness(frame, sketch), frame.time_s
+        elif matches or frame.time_s - self._rested_s > BLINDED_S:
+            self._rate = view.motion_to(reached) / gap_s * (1 if matches else math.exp(-gap_s / COAST_S))
+            self.steps.append(Step(frame.time_s, gap_s, view.motion_to(reached) * scale_px(view), matches))
+            sketch.hidden = strays(self.sketch, view, sketch, reached)
+            self.sketch, self._stillness, self._rested_s = sketch, None, -math.inf
 
     def pictures(self, motion_px: Floats) -> float:
         """How far a (4,) motion is, in pictures panned or tilted."""
@@ -76,7 +75,7 @@ class Chain:
         """The first frame's view with the lens that explains the fastest steps best."""
         zooms = np.exp(np.cumsum([0, *(step.motion_px[3] for step in self.steps)]))
         seen = [(step, zoom) for step, zoom in zip(self.steps, zooms, strict=False) if step.matches]
-        seen.sort(key=lambda pair: -math.hypot(*pair[0].motion_px[:2]))
+        seen.sort(key=lambda pair: -math.hypot(*pair[0].motion_px[:2]) / pair[1])
         telling = seen[: 4 * TELLING_STEPS : 4]
 
         def cost(first: View) -> float:

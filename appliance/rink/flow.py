@@ -10,46 +10,76 @@ from appliance.rink.sketch import Sketch, cells_from_pixels, landmarks, pixels_f
 from appliance.rink.warp import seen_from
 
 SPACING_CELLS = 22  # about a hundred places in a picture
+SPARSE = 45  # with fewer places than this, they are looked for more densely
+BLURRED = 3.0  # times the usual error, on smeared ice with nothing sharp in view
 WINDOW_CELLS = 11
-LEVELS = 2  # halvings; with the window, the guess may be off by a twentieth of the picture
+NEAR_LEVELS = 1  # halvings; the fewer, the less a skater drags the scenery beside them along
+FAR_LEVELS = 3  # the guess may then be off by a tenth of the picture
 NOISE = 2.0  # grey levels per cell; fainter places count for less
 ERROR_UNITS = 0.3
 ERROR_SHARE = 0.015  # of the distance moved: blur, and a lens that is not known exactly
 DOUBT_UNITS = 6.0  # how much a hand changes the camera's speed from one frame to the next
+PINNED_CELLS = 0.3  # a place that changes less than a shift this long would make it has not moved
+FAR_DOUBT_UNITS = 15.0
+MAX_PINNED_SHARE = 0.35  # with more, it is the camera that stands still
+STRAY_LEVELS = 12  # of grey, beyond what a shift by one cell explains
+STRAY_MARGIN_CELLS = 9
+MAX_STRAY_SHARE = 0.6  # with more, it is the view that is wrong
 MIN_AGREEING = 8
 MIN_SHARE = 0.3
 
 
-def flow(before: Sketch, view: View, after: Sketch, guess: View) -> Matches:
-    """Follow places from one frame to the next, starting where `guess` expects them."""
+def follow(before: Sketch, view: View, after: Sketch, guess: View) -> tuple[Matches, View] | None:
+    """Places followed from one frame to the next, starting where `guess` expects them, and the view that they give."""
     cells, tensors = landmarks(before.coarse, before.hidden, SPACING_CELLS)
+    if len(cells) < SPARSE:
+        cells, tensors = landmarks(before.coarse, before.hidden, SPACING_CELLS // 2)
     pixels = pixels_from_cells(cells, view.size, before.coarse)
     expected = guess.pixels_from_rays(view.rays_from_pixels(pixels))
-    shown = ~after.hides(expected)
-    found, kept = _track(before.coarse, cells[shown], after, expected[shown])
+    shown = ~after.hides(expected) & ~_burned_in(before.coarse, after.coarse, cells, tensors)
     error_px = ERROR_UNITS * unit_px(view.size) + ERROR_SHARE * view.apart_px(guess)
-    return Matches(pixels[shown], found, weights_from_gradients(tensors[shown], NOISE, error_px))[kept]
+    weights = weights_from_gradients(tensors[shown], NOISE, error_px)
+    reaches = [(NEAR_LEVELS, DOUBT_UNITS), (FAR_LEVELS, FAR_DOUBT_UNITS)]
+    foreseen = view.apart_px(guess) > 1e-6  # a camera that has not been seen moving may be doing anything
+    for levels, doubt_units in reaches if foreseen else reversed(reaches):
+        found, kept = _track(before.coarse, cells[shown], after, expected[shown], levels)
+        for slack in (1, BLURRED):
+            matches = Matches(pixels[shown], found, weights / slack)[kept]
+            fit = fit_flow(matches, view, guess, doubt_units)
+            if convincing(fit):
+                return matches, fit.view
+    return None
 
 
 def warped_flow(coarse: Image, view: View, after: Sketch, guess: View) -> Matches:
     """Follow places from a coarse picture taken in quite another direction, zoom or light."""
-    warped, reach = seen_from(guess, coarse, view)
+    warped, reach = _warped(coarse, view, after, guess)
     hidden = (cv2.erode(reach, np.ones((WINDOW_CELLS, WINDOW_CELLS), np.uint8)) == 0) | after.hidden
-    gain = cv2.mean(after.coarse, reach)[0] / max(cv2.mean(warped, reach)[0], 1)
-    warped = cv2.convertScaleAbs(warped, alpha=gain)
     cells, tensors = landmarks(warped, hidden, SPACING_CELLS * 3 // 4)
     expected = pixels_from_cells(cells, view.size, warped)
-    found, kept = _track(warped, cells, after, expected)
+    found, kept = _track(warped, cells, after, expected, NEAR_LEVELS + 1)
     weights = weights_from_gradients(tensors, NOISE, 3 * ERROR_UNITS * unit_px(view.size))
     return Matches(view.pixels_from_rays(guess.rays_from_pixels(expected)), found, weights)[kept]
 
 
-def fit_flow(matches: Matches, view: View, guess: View) -> Fit:
+def strays(before: Sketch, view: View, after: Sketch, later: View) -> Flags:
+    """The later frame's coarse cells that did not move with the scenery: skaters and captions, before any is boxed."""
+    warped, reach = _warped(before.coarse, view, after, later)
+    square = np.ones((3, 3), np.uint8)
+    beyond = cv2.max(
+        cv2.subtract(after.coarse, cv2.dilate(warped, square)), cv2.subtract(cv2.erode(warped, square), after.coarse)
+    )
+    stray = cv2.threshold(beyond & reach, STRAY_LEVELS, 1, cv2.THRESH_BINARY)[1]
+    near: Flags = cv2.boxFilter(stray, -1, (STRAY_MARGIN_CELLS, STRAY_MARGIN_CELLS), normalize=False) > 2
+    return near & (np.count_nonzero(near) < MAX_STRAY_SHARE * near.size)
+
+
+def fit_flow(matches: Matches, view: View, guess: View, doubt_units: float = DOUBT_UNITS) -> Fit:
     """The later picture's view, given the earlier one's."""
     rays = view.rays_from_pixels(matches.before)
-    doubt_px = DOUBT_UNITS * unit_px(view.size)
+    doubt_px = doubt_units * unit_px(view.size)
     fit = fit_view(guess, rays, matches.after, matches.weights, doubt_px)
-    if guess.apart_px(fit.view) > doubt_px:  # too far for one linear step
+    if guess.apart_px(fit.view) > DOUBT_UNITS * unit_px(view.size):  # too far for one linear step
         fit = fit_view(fit.view, rays, matches.after, matches.weights, doubt_px)
     return fit
 
@@ -59,7 +89,22 @@ def convincing(fit: Fit) -> bool:
     return int(fit.agrees.sum()) >= max(MIN_AGREEING, MIN_SHARE * len(fit.errors))
 
 
-def _track(image: Image, cells: Floats, after: Sketch, expected: Floats) -> tuple[Floats, Flags]:
+def _warped(coarse: Image, view: View, after: Sketch, later: View) -> tuple[Image, Image]:
+    """An earlier picture in a later one's view and exposure, and a mask of where it reaches."""
+    warped, reach = seen_from(later, coarse, view)
+    gain = cv2.mean(after.coarse, reach)[0] / max(cv2.mean(warped, reach)[0], 1)
+    return cv2.convertScaleAbs(warped, alpha=gain), reach
+
+
+def _burned_in(before: Image, after: Image, cells: Floats, tensors: Floats) -> Flags:
+    """Which places stay put while most of the picture changes: captions, a camera's display, black borders."""
+    x, y = cells.astype(int).T
+    change = cv2.blur(cv2.absdiff(before, after), (5, 5))[y, x]
+    pinned: Flags = change < PINNED_CELLS * np.sqrt(tensors[:, 0, 0] + tensors[:, 1, 1])
+    return pinned & (pinned.sum() < MAX_PINNED_SHARE * len(pinned))
+
+
+def _track(image: Image, cells: Floats, after: Sketch, expected: Floats, levels: int) -> tuple[Floats, Flags]:
     if not len(cells):
         return expected, np.zeros(0, dtype=bool)
     found, status, _ = cv2.calcOpticalFlowPyrLK(
@@ -68,7 +113,7 @@ def _track(image: Image, cells: Floats, after: Sketch, expected: Floats) -> tupl
         cells,
         np.ascontiguousarray(cells_from_pixels(expected, after.size, image), dtype=np.float32),
         winSize=(WINDOW_CELLS, WINDOW_CELLS),
-        maxLevel=LEVELS,
+        maxLevel=levels,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         minEigThreshold=1e-6,

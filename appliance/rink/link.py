@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.rink.camera import View
-from appliance.rink.flow import convincing, fit_flow, warped_flow
+from appliance.rink.flow import FAR_DOUBT_UNITS, convincing, fit_flow, warped_flow
 from appliance.rink.keyframe import Keyframe
 from appliance.rink.matches import Fit, Matches, fit_view
 from appliance.rink.sketch import Sketch, unit_px
@@ -42,7 +42,7 @@ def holds(fit: Fit, sought: int) -> bool:
 def link(keyframe: Keyframe, sketch: Sketch, guess: View) -> Link | None:
     """Match a picture to a keyframe when the guess may be off by a twentieth of the picture."""
     matches = warped_flow(keyframe.coarse, keyframe.view, sketch, guess)
-    rough = fit_flow(matches, keyframe.view, guess)
+    rough = fit_flow(matches, keyframe.view, guess, FAR_DOUBT_UNITS)
     if not convincing(rough):
         return None
     fit, (patches,), sought = anchor([keyframe], sketch, rough.view, steps=4)

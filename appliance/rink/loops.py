@@ -19,7 +19,7 @@ RETURN_AFTER = 6  # keyframes; an overlap with one this much older closes a loop
 MAX_DRIFT = 1.2  # pictures, over a lap of blurred footage
 DRIFT_ZOOM_STEPS = 4
 MIN_LIKENESS = 0.35  # of a search's result, when only flow can check it
-CHAIN_ERROR_SHARE = 0.02  # of the distance between two keyframes
+CHAIN_ERROR_SHARE = 0.06  # of the distance between two keyframes, when they are too blurred for patches
 BROKEN_CHAIN_ERROR_SHARE = 0.5
 _GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], [0.25, 0.5, 0.75]), axis=-1).reshape(-1, 2)
 
@@ -106,4 +106,8 @@ def _neighbours(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Li
             fit, (patches,), sought = anchor([keyframes[early]], sketches[late], keyframes[late].view, steps=4)
             if holds(fit, sought):
                 links[early, late] = patches[fit.agrees]
+            elif late - early >= RETURN_AFTER and (
+                found := link(keyframes[early], sketches[late], keyframes[late].view)
+            ):
+                links[early, late] = found.matches
     return links

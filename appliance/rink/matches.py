@@ -9,9 +9,12 @@ from appliance.arrays import Flags, Floats
 from appliance.rink.camera import View
 
 OUTLIER = 3.0  # standard deviations
-GUESSES = 32  # of three matches each; with half the matches wrong, all of them fail once in seventy times
+GUESSES = 48  # each from one, two or three matches; when the zoom and roll are foreseen, one is enough
+CLUSTER = 6.0  # matches on one skater are wrong together, so a surprising view needs this much more support
 SWEEP_DOUBT = 0.15  # of the sweep that the camera's recent speed implies; timestamps and hands are uneven
-_TRIPLES = np.random.default_rng(0).random((GUESSES, 3))
+_TRIPLES = np.take_along_axis(
+    np.random.default_rng(0).random((GUESSES, 3)), np.minimum(np.arange(3), np.arange(GUESSES)[:, None] % 3), axis=1
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,8 @@ def fit_view(guess: View, rays: Floats, pixels: Floats, weights: Floats, doubt_p
     changes = np.linalg.solve(normals[triples].sum(axis=1) + prior, targets[triples].sum(axis=1)[..., None])[..., 0]
     changes[0] = 0
     squares = (changes @ flat_slopes.T - flat_misses) ** 2
-    costs = np.minimum(squares[:, ::2] + squares[:, 1::2], OUTLIER**2).sum(axis=1) + changes**2 @ prior.diagonal()
+    costs = np.minimum(squares[:, ::2] + squares[:, 1::2], OUTLIER**2).sum(axis=1)
+    costs += CLUSTER * changes**2 @ prior.diagonal()
     change = changes[costs.argmin()]
     for _ in range(4):
         squares = (flat_slopes @ change - flat_misses) ** 2

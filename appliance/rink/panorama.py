@@ -14,9 +14,11 @@ import numpy as np
 from appliance.arrays import Box, Flags, Image
 from appliance.rink.camera import View
 from appliance.rink.light import exposed, gain_between, median
+from appliance.rink.overlay import PICTURES, Overlay
 from appliance.rink.plate import Plate, exposed_frame
-from appliance.rink.sketch import covered
+from appliance.rink.sketch import coarse_shape, covered
 from appliance.rink.sphere import Shot, Sphere
+from appliance.rink.vignette import Vignette, find_vignette
 from appliance.video.frame import Frame
 
 REFRESH_S = 0.5  # a change is taken in by the second refresh that sees it
@@ -26,7 +28,9 @@ PLATE_AFTER_S = 1.0  # at rest; shorter pauses are part of a pan
 GAIN_CELLS = (40, 24)
 DARK_GAIN = 0.15  # darker pictures hold nothing worth keeping
 BRIGHT_GAIN = 1.5  # beyond this the stored levels are too coarse, so they are scaled up
-MASK_SHRINK = 8  # pixels to a cell of the masks
+SHRINK = 8  # of the rough sphere by which the surveyed frames' exposures are evened out
+MAX_OVERSAMPLING = 2.5  # of the wide views, which would otherwise be slow to take in
+FRINGE_PX = 15  # beside what is unknown, resampled colours are not to be trusted
 MAX_FOCAL_WIDTH_PX = 1920  # the sphere keeps no more detail than a picture this wide has
 
 _Crops = Callable[[Sequence[Box], Sequence[tuple[int, int]]], tuple[list[Image], list[Flags]]]
@@ -35,21 +39,25 @@ _Crops = Callable[[Sequence[Box], Sequence[tuple[int, int]]], tuple[list[Image],
 class Panorama:
     """The background for any view."""
 
-    def __init__(self, shots: Sequence[Shot]) -> None:
-        """Start as the median of surveyed frames, which removes everybody who moves."""
+    def __init__(self, shots: list[Shot]) -> None:
+        """Start as the median of surveyed frames, which removes everybody who moves. The list is used up."""
         self._plate: Plate | None = None
         self._sphere: Sphere | None = None
         self._plate_is_newer = all(shot.view is shots[0].view for shot in shots)
+        self._overlay = Overlay()
+        self._frame, self._view = shots[0].frame, shots[0].view
         if self._plate_is_newer:
             self._plate = _median_plate(shots)
         else:
-            self._sphere = _median_sphere(shots)
+            for shot in shots[:: max(len(shots) // (PICTURES + 2), 1)]:
+                self._overlay.observe(shot.frame, shot.view)
+            self._sphere = _median_sphere(shots, self._overlay.mask)
         self._gain = 1.0
-        self._view = shots[0].view
         self._view_since_s = self._refreshed_s = 0.0
 
     def update(self, frame: Frame, view: View, people: Sequence[Box]) -> None:
         """Follow this frame's exposure, and now and then take in what it shows outside the people's boxes."""
+        self._frame = frame
         if view is not self._view:
             self._view, self._view_since_s = view, frame.time_s
         if not view.registered:
@@ -73,6 +81,9 @@ class Panorama:
         images, known = self._crops(view)(boxes, sizes)
         if abs(self._gain - 1) * 255 > 0.5:
             images = [exposed(image, self._gain) for image in images]
+        if not self._on_plate(view):
+            for crop in zip(boxes, images, known, strict=True):
+                self._overlay.draw(self._frame, *crop)
         return images, known
 
     def _on_plate(self, view: View) -> bool:
@@ -81,10 +92,10 @@ class Panorama:
     def _crops(self, view: View) -> _Crops:
         if self._plate and self._on_plate(view):
             return self._plate.crops
-        self._sphere = self._sphere or Sphere([view], _cells_per_rad([view]))
+        self._sphere = self._sphere or Sphere([view], _cells_per_rad([view]), Vignette())
         if self._plate and self._plate_is_newer:
-            hidden = None if self._plate.known is None else self._plate.known < 255
-            self._sphere.refresh(Shot(self._plate.frame, self._plate.view), hidden, sure=True)
+            hidden = None if self._plate.known is None else ~self._plate.known
+            self._sphere.refresh(Shot(self._plate.frame, self._plate.view, hidden), sure=True)
             self._plate_is_newer = False
         return partial(self._sphere.crops, view)
 
@@ -100,8 +111,13 @@ class Panorama:
             self._plate.refresh(frame, self._gain, people)
             self._plate_is_newer = True
         elif self._sphere:
-            shape = frame.size[1] // MASK_SHRINK + 1, frame.size[0] // MASK_SHRINK + 1
-            self._sphere.refresh(Shot(frame, view, self._gain), covered(people, frame.size, shape))
+            self._overlay.observe(frame, view)
+            hidden = covered(people, frame.size, coarse_shape(frame.size))
+            self._sphere.refresh(Shot(frame, view, _either(hidden, self._overlay.mask), self._gain))
+
+
+def _either(one: Flags | None, other: Flags | None) -> Flags | None:
+    return one if other is None else other if one is None else one | other
 
 
 def _compare(crops: _Crops, frame: Frame, people: Sequence[Box] = ()) -> tuple[float | None, float]:
@@ -117,8 +133,8 @@ def _plate_from(crops: _Crops, frame: Frame, view: View) -> Plate:
     """A plate with the same planes as the frame."""
     (yuv,), (known,) = crops([(*frame.shift_px, *frame.size)], [(frame.planes[0].shape[1], frame.planes[0].shape[0])])
     y, u, v = (cv2.resize(new, old.shape[::-1]) for new, old in zip(cv2.split(yuv), frame.planes, strict=True))
-    inner = cv2.erode(known.view(np.uint8) * np.uint8(255), np.ones((MASK_SHRINK, MASK_SHRINK), np.uint8))
-    return Plate(replace(frame, planes=(y, u, v)), view, cv2.resize(inner, u.shape[::-1]))
+    inner = cv2.erode(known.view(np.uint8), np.ones((FRINGE_PX, FRINGE_PX), np.uint8))
+    return Plate(replace(frame, planes=(y, u, v)), view, cv2.resize(inner, coarse_shape(frame.size)[::-1]) > 0)
 
 
 def _median_plate(shots: Sequence[Shot]) -> Plate:
@@ -131,20 +147,22 @@ def _median_plate(shots: Sequence[Shot]) -> Plate:
     return Plate(replace(middle.frame, planes=(y, u, v)), middle.view)
 
 
-def _median_sphere(shots: Sequence[Shot]) -> Sphere:
-    views = [shot.view for shot in shots]
-    rough, even = Sphere(views, _cells_per_rad(views) / MASK_SHRINK), []
+def _median_sphere(shots: list[Shot], burned_in: Flags | None) -> Sphere:
+    views, vignette = [shot.view for shot in shots], find_vignette([(shot.frame, shot.view) for shot in shots])
+    rough, gains = Sphere(views, _cells_per_rad(views) / SHRINK, vignette), []
     for shot in shots:
-        gain = max(_compare(partial(rough.crops, shot.view), shot.frame)[0] or 1, DARK_GAIN)
-        even.append(replace(shot, gain=gain))
-        rough.refresh(even[-1])
-    usual = float(np.median([shot.gain for shot in even]))
-    sphere = Sphere(views, _cells_per_rad(views))
-    sphere.fill([replace(shot, gain=shot.gain / usual) for shot in even])
+        gains.append(max(_compare(partial(rough.crops, shot.view), shot.frame)[0] or 1, DARK_GAIN))
+        rough.refresh(replace(shot, hidden=_either(shot.hidden, burned_in), gain=gains[-1]))
+    shots[:] = [
+        replace(shot, hidden=_either(shot.hidden, burned_in), gain=gain / float(np.median(gains)))
+        for shot, gain in zip(shots, gains, strict=True)
+    ]
+    sphere = Sphere(views, _cells_per_rad(views), vignette)
+    sphere.fill(shots)
     return sphere
 
 
 def _cells_per_rad(views: Sequence[View]) -> float:
     """Enough for the tighter views, in which the skaters are furthest away."""
-    focal_px = float(np.percentile([view.focal_px for view in views], 70))
-    return focal_px * min(MAX_FOCAL_WIDTH_PX / max(views[0].size), 1)
+    wide_px, tight_px = np.percentile([view.focal_px for view in views], [10, 70]).tolist()
+    return float(min(tight_px, MAX_OVERSAMPLING * wide_px) * min(MAX_FOCAL_WIDTH_PX / max(views[0].size), 1))

@@ -10,14 +10,15 @@ from appliance.arrays import Box, Flags, Image
 from appliance.rink.camera import View
 from appliance.rink.light import BLACK, exposed, median
 from appliance.rink.sketch import covered
+from appliance.rink.warp import cropped
 from appliance.video.frame import Frame
 
 
 class Plate:
     """A clean frame, and which parts of it are known."""
 
-    def __init__(self, frame: Frame, view: View, known: Image | None = None) -> None:
-        """`known` spans the picture and is 255 or 0; without it everything is known."""
+    def __init__(self, frame: Frame, view: View, known: Flags | None = None) -> None:
+        """`known` spans the picture; without it everything is known."""
         self.frame = frame
         self.view = view
         self.known = known
@@ -28,8 +29,7 @@ class Plate:
         images = [self.frame.crop(box, size) for box, size in zip(boxes, sizes, strict=True)]
         if self.known is None:
             return images, [np.ones(image.shape[:2], dtype=bool) for image in images]
-        known = replace(self.frame, planes=(self.known, self.known, self.known))
-        return images, [known.crop(box, size)[..., 0] == 255 for box, size in zip(boxes, sizes, strict=True)]
+        return images, [cropped(self.known, self.frame.size, *crop) for crop in zip(boxes, sizes, strict=True)]
 
     def refresh(self, frame: Frame, gain: float, people: Sequence[Box]) -> None:
         """Take in what two frames in a row agree on, outside the people's boxes, and whatever was not known."""
@@ -38,13 +38,15 @@ class Plate:
             sample = exposed(new, 1 / gain, [black])
             cv2.copyTo(old, covered(people, frame.size, old.shape).view(np.uint8), sample)
             if self.known is not None:
-                old = np.where(cv2.resize(self.known, old.shape[::-1]) == 255, old, sample)
+                old = np.where(
+                    cropped(self.known, frame.size, (0, 0, *frame.size), (old.shape[1], old.shape[0])), old, sample
+                )
             planes.append(median([old, last, sample]))
             seen.append(sample)
         self.frame = replace(self.frame, planes=(planes[0], planes[1], planes[2]))
         self._last_seen = (seen[0], seen[1], seen[2])
         if self.known is not None:
-            self.known[~covered(people, frame.size, self.known.shape)] = 255
+            self.known |= ~covered(people, frame.size, self.known.shape)
             self.known = None if self.known.all() else self.known
 
     def brighten(self, gain: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from appliance.arrays import Box
 from appliance.rink.camera import View
-from appliance.rink.flow import convincing, fit_flow, flow
+from appliance.rink.flow import follow
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.lens import Lens
 from appliance.rink.link import DOUBT_UNITS, MIN_PATCHES, anchor, holds, link
@@ -114,10 +114,8 @@ class Registrar:
         return guess, 0.0
 
     def _follow(self, sketch: Sketch, guess: View, gap_s: float) -> View | None:
-        if self._sketch is None:
-            return None
-        fit = fit_flow(flow(self._sketch, self._view, sketch, guess), self._view, guess)
-        return self._lens.shaped(fit.view, self._view.motion_to(fit.view) / gap_s) if convincing(fit) else None
+        followed = self._sketch and follow(self._sketch, self._view, sketch, guess)
+        return self._lens.shaped(followed[1], self._view.motion_to(followed[1]) / gap_s) if followed else None
 
     def _relink(self, sketch: Sketch, guess: View, lost: bool) -> tuple[View, float]:
         """Try the nearest keyframe with a longer reach, and when lost, a few others with no guess at all."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from appliance.arrays import Flags
 from appliance.video.frame import Frame
 
 EVERY_S = 0.45  # a skater is gone from a place by then
@@ -18,6 +19,7 @@ MAX_MOVING_WIDTH = 1920  # the sphere keeps no more detail than this
 class _Kept:
     frame: Frame
     place: int
+    hidden: Flags | None
     progress: float  # in shots
 
 
@@ -27,7 +29,7 @@ class Shots:
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
 
-    def add(self, frame: Frame, place: int, travelled: float) -> None:
+    def add(self, frame: Frame, place: int, travelled: float, hidden: Flags | None) -> None:
         """Offer a frame at a place of the chain, after the camera has panned this many pictures in all."""
         progress = frame.time_s / EVERY_S + travelled / EVERY_PICTURES
         if self._kept and progress < self._kept[-1].progress + 1:
@@ -35,16 +37,16 @@ class Shots:
         if place and max(frame.planes[0].shape) > MAX_MOVING_WIDTH:
             y, u, v = (cv2.resize(plane, None, fx=0.5, fy=0.5) for plane in frame.planes)
             frame = replace(frame, planes=(y, u, v))
-        self._kept.append(_Kept(frame, place, progress))
+        self._kept.append(_Kept(frame, place, hidden, progress))
         while len(self._kept) > 3 and (self._bytes() > MAX_BYTES or (not place and len(self._kept) > MAX_STILL_SHOTS)):
             # Waiting adds little once a place has been seen a few times, so the path counts for more than the time.
             gaps = np.diff([kept.progress - 0.9 * kept.frame.time_s / EVERY_S for kept in self._kept])
             del self._kept[1 + int((gaps[:-1] + gaps[1:]).argmin())]
 
-    def take(self) -> list[tuple[Frame, int]]:
-        """The frames with their places; they are not kept any longer."""
+    def take(self) -> list[tuple[Frame, int, Flags | None]]:
+        """The frames with their places and what hides the scenery in them; they are not kept any longer."""
         kept, self._kept = self._kept, []
-        return [(shot.frame, shot.place) for shot in kept]
+        return [(shot.frame, shot.place, shot.hidden) for shot in kept]
 
     def _bytes(self) -> int:
         return sum(plane.nbytes for kept in self._kept for plane in kept.frame.planes)

@@ -1,7 +1,6 @@
 """A frame reduced to what registration needs, and the places in it that are worth following."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -13,6 +12,7 @@ LONG_SIDE_CELLS = 640  # patches are found to about a tenth of a cell, which is 
 MIN_GRADIENT = 1.5  # grey levels per coarse cell; bare ice and its noise stay below this
 EDGE_WORTH = 0.05  # of a corner; painted lines and the top of the pads are often all there is
 BORDER_CELLS = 4  # coarse cells; a patch must fit inside the picture
+MIN_SIDE_CELLS = 32
 BOX_MARGIN = 0.25  # of a box's height: limbs, and a frame's movement
 REFLECTION = 1.0  # of a box's height, below it
 
@@ -20,6 +20,12 @@ REFLECTION = 1.0  # of a box's height, below it
 def unit_px(size: tuple[int, int]) -> float:
     """The pixels in one cell of a sketch, by which tolerances scale with the picture."""
     return max(size) / LONG_SIDE_CELLS
+
+
+def coarse_shape(size: tuple[int, int]) -> tuple[int, int]:
+    """The rows and columns of a coarse sketch, and of masks."""
+    width, height = (max(round(side / unit_px(size) / 2), MIN_SIDE_CELLS) for side in size)
+    return height, width
 
 
 def covered(people: Sequence[Box], size: tuple[int, int], shape: tuple[int, ...]) -> Flags:
@@ -46,15 +52,10 @@ class Sketch:
 
     def __init__(self, frame: Frame, people: Sequence[Box] = ()) -> None:
         self.size = frame.size
-        self.people = tuple(people)
-        width, height = (max(round(side / unit_px(frame.size) / 2), 4 * BORDER_CELLS) for side in frame.size)
+        height, width = coarse_shape(frame.size)
         self.fine = cv2.GaussianBlur(shrunk(frame.planes[0], (2 * width, 2 * height)), (3, 3), 0)
         self.coarse = cv2.resize(self.fine, (width, height))
-
-    @cached_property
-    def hidden(self) -> Flags:
-        """Which coarse cells may show people."""
-        return covered(self.people, self.size, self.coarse.shape)
+        self.hidden = covered(people, self.size, self.coarse.shape)  # coarse cells that may not show scenery
 
     def hides(self, pixels: Floats) -> Flags:
         """Which of (n, 2) pixels lie on people, or too near the picture's edge or beyond it."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from appliance.arrays import Box, Flags, Floats, Image, Ints
 from appliance.rink.camera import View
 from appliance.rink.light import BLACK, exposed, median
 from appliance.rink.sketch import cells_from_pixels
+from appliance.rink.vignette import Vignette
 from appliance.rink.warp import maps, reach, sampled
 from appliance.video.frame import Frame
 
@@ -28,17 +29,19 @@ class Shot:
 
     frame: Frame
     view: View
+    hidden: Flags | None = None  # spans the picture, and marks what is not background
     gain: float = 1.0
 
 
 class Sphere:
     """Y, U, V and whether they are known, in cells of equal pan and tilt."""
 
-    def __init__(self, views: Sequence[View], cells_per_rad: float) -> None:
+    def __init__(self, views: Sequence[View], cells_per_rad: float, vignette: Vignette) -> None:
         """An empty image that holds these views."""
         pans = np.unwrap([view.pan_rad for view in views])
         self._middle_rad = float(pans.min() + pans.max()) / 2
         self._cells_per_rad = cells_per_rad
+        self._vignette = vignette
         self._origin: Floats = np.zeros(2)
         self._image: Image = np.zeros((0, 0, 4), np.uint8)
         self._last_seen: tuple[Ints, Image] | None = None
@@ -51,20 +54,19 @@ class Sphere:
         """Each box of the view's picture in (width, height) cells of YUV, and where it is known."""
         places = maps(boxes, sizes, lambda pixels: self._cells_from_rays(view.rays_from_pixels(pixels)) - 0.5)
         crops = [cv2.remap(self._image, cells, None, cv2.INTER_LINEAR) for cells in places]
+        for crop, box in zip(crops, boxes, strict=True):
+            self._vignette.restore(crop, box, view.size)
         return [cv2.cvtColor(crop, cv2.COLOR_BGRA2BGR) for crop in crops], [crop[..., 3] == KNOWN for crop in crops]
 
     def cost(self, view: View) -> float:
         """The cells that a refresh goes through, per pixel of the view."""
         return (self._cells_per_rad / view.focal_px) ** 2
 
-    def refresh(self, shot: Shot, hidden: Flags | None = None, *, sure: bool = False) -> None:
-        """Take in what two shots in a row agree on, and whatever was not known; or, if `sure`, all of the shot.
-
-        `hidden` spans the picture, and marks what is not background.
-        """
+    def refresh(self, shot: Shot, *, sure: bool = False) -> None:
+        """Take in what two shots in a row agree on, and whatever was not known; or, if `sure`, all of the shot."""
         bounds = self._holding(shot.view)
         old = self._image[bounds[1] : bounds[3], bounds[0] : bounds[2]]
-        sample, shown = self._project(shot, bounds, hidden)
+        sample, shown = self._project(self._evened(shot), bounds)
         cv2.copyTo(old, cv2.bitwise_not(shown), sample)
         cv2.copyTo(sample, shown if sure else cv2.bitwise_not(cv2.extractChannel(old, 3)), old)
         if self._last_seen and not sure:
@@ -75,7 +77,7 @@ class Sphere:
                 part[:] = median([part, _within(last, last_bounds, both), _within(sample, bounds, both)])
         self._last_seen = bounds, sample
 
-    def fill(self, shots: Sequence[Shot]) -> None:
+    def fill(self, shots: list[Shot]) -> None:
         """Make every cell the median of a few of the shots that show it, as far apart in time as they can be."""
         rows, columns = self._image.shape[:2]
         corners = [(x, y) for y in range(0, rows, TILE_CELLS) for x in range(0, columns, TILE_CELLS)]
@@ -83,9 +85,12 @@ class Sphere:
         pixels = np.array([shot.view.pixels_from_rays(rays) / shot.view.size for shot in shots])
         shares = np.all((pixels > 0) & (pixels < 1), axis=2).reshape(len(shots), len(corners), -1).mean(axis=2)
         times_s = np.array([shot.frame.time_s for shot in shots])
+        for index, shot in enumerate(shots):  # in place, so that no picture is held twice
+            shots[index] = self._evened(shot)
+        detail = np.array([1 / max(self.cost(shot.view), 1) for shot in shots])
         for (x, y), share in zip(corners, shares.T, strict=True):
             bounds = np.array([x, y, min(x + TILE_CELLS, columns), min(y + TILE_CELLS, rows)])
-            layers = [self._project(shots[index], bounds) for index in _chosen(share, times_s)]
+            layers = [self._project(shots[index], bounds) for index in _chosen(share**2 * detail, times_s)]
             if layers:
                 self._image[y : bounds[3], x : bounds[2]] = _median_of_shown(layers)
 
@@ -96,7 +101,10 @@ class Sphere:
             band[..., :3] = exposed(cv2.cvtColor(band, cv2.COLOR_BGRA2BGR), gain)
         self._last_seen = None
 
-    def _project(self, shot: Shot, bounds: Ints, hidden: Flags | None = None) -> tuple[Image, Image]:
+    def _evened(self, shot: Shot) -> Shot:
+        return replace(shot, frame=self._vignette.removed(shot.frame))
+
+    def _project(self, shot: Shot, bounds: Ints) -> tuple[Image, Image]:
         """A shot as it lies within left, top, right and bottom cells, and a mask of where it shows background."""
         left, top, width, height = (int(value) for value in (*bounds[:2], *(bounds[2:] - bounds[:2])))
         (y, u, v), view = shot.frame.planes, shot.view
@@ -108,8 +116,11 @@ class Sphere:
         (halved,) = maps([(left, top, width, height)], [((width + 1) // 2, (height + 1) // 2)], project)
         (cells,) = maps([(left, top, width, height)], [(width, height)], lambda c: _rescaled(project(c), u, y))
         free = reach(u, halved)
-        if hidden is not None:
-            free &= ~sampled(cv2.resize(hidden.view(np.uint8) * np.uint8(KNOWN), u.shape[::-1]), halved)
+        if shot.hidden is not None:
+            mask = shot.hidden.view(np.uint8)
+            across, down = mask.shape[1] / u.shape[1], mask.shape[0] / u.shape[0]
+            on_mask = cv2.transform(halved, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]]))
+            free &= ~sampled(mask * np.uint8(KNOWN), on_mask)
         shown = cv2.threshold(cv2.resize(free, (width, height)), KNOWN - 1, KNOWN, cv2.THRESH_BINARY)[1]
         colours = (cv2.resize(exposed(sampled(c, halved), 1 / shot.gain, BLACK[1:2]), (width, height)) for c in (u, v))
         return cv2.merge([exposed(sampled(y, cells), 1 / shot.gain, BLACK[:1]), *colours, shown]), shown
@@ -164,10 +175,10 @@ def _within(image: Image, bounds: Ints, part: Ints) -> Image:
     return image[part[1] - bounds[1] : part[3] - bounds[1], part[0] - bounds[0] : part[2] - bounds[0]]
 
 
-def _chosen(shares: Floats, times_s: Floats) -> list[int]:
-    """Which shots to use for a tile, given the share of it that each shows."""
+def _chosen(worth: Floats, times_s: Floats) -> list[int]:
+    """Which shots to use for a tile, given how much of it each shows, and how finely."""
     chosen: list[int] = []
-    worth, apart_s = shares**2, np.full(len(shares), 2.0)  # after two seconds everybody has moved on
+    apart_s = np.full(len(worth), 1.0)  # after a second everybody has moved on
     while len(chosen) < MEDIAN_OF and (worth * apart_s).max() > 0:
         chosen.append(int((worth * apart_s).argmax()))
         apart_s = np.minimum(apart_s, np.abs(times_s - times_s[chosen[-1]]))

@@ -77,7 +77,8 @@ class Survey:
             self._marked[moment_s] = len(self._chain.steps), moment_s - frame.time_s
             self._sketches[len(self._chain.steps)] = self._chain.sketch
         self._places[frame.time_s] = len(self._chain.steps)
-        self._shots.add(frame, len(self._chain.steps), self._travelled)
+        stepped = self._chain.steps and self._chain.steps[-1].time_s == frame.time_s
+        self._shots.add(frame, len(self._chain.steps), self._travelled, self._chain.sketch.hidden if stepped else None)
         if len(self._sketches) >= MAX_KEYFRAMES or len(self._chain.steps) >= MAX_STEPS:
             self._complete(frame, self._chain)
             return not self._due_s
@@ -105,7 +106,7 @@ class Survey:
             bool(calibration and calibration.track.shift_m is not None),
             bundle.views[ends[0]].rays_from_pixels(ends[1]) if ends else None,
             Registrar(bundle.lens, chart.keyframes, views[0], surveyed),
-            Panorama([Shot(frame, views[place]) for frame, place in self._shots.take()]),
+            Panorama([Shot(frame, views[place], hidden) for frame, place, hidden in self._shots.take()]),
         )
 
     def _check(self, size: tuple[int, int]) -> None:

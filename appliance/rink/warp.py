@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from appliance.arrays import Box, Floats, Image
+from appliance.arrays import Box, Flags, Floats, Image
 from appliance.rink.camera import View
 from appliance.rink.sketch import cells_from_pixels
 
@@ -47,6 +47,16 @@ def seen_from(view: View, image: Image, source: View) -> tuple[Image, Image]:
 def sampled(image: Image, cells: Image) -> Image:
     """The image at (rows, columns, 2) cells. Beyond the image its edge is repeated."""
     return cv2.remap(image, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def cropped(mask: Flags, picture: tuple[int, int], box: Box, size: tuple[int, int]) -> Flags:
+    """A box, in (width, height) cells, of a mask that spans a picture."""
+    across, down = mask.shape[1] / picture[0], mask.shape[0] / picture[1]
+    step_x, step_y = box[2] / size[0] * across, box[3] / size[1] * down
+    mask_from_cell = [[step_x, 0, box[0] * across + (step_x - 1) / 2], [0, step_y, box[1] * down + (step_y - 1) / 2]]
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    cells = cv2.warpAffine(mask.view(np.uint8), np.array(mask_from_cell), size, None, flags, cv2.BORDER_REPLICATE)
+    return np.asarray(cells).view(np.bool_)
 
 
 def reach(image: Image, cells: Image) -> Image:

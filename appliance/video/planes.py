@@ -41,6 +41,13 @@ def in_video_range(planes: Planes) -> Planes:
     return cv2.convertScaleAbs(planes[0], alpha=219 / 255, beta=16), u, v
 
 
+def packed_420(frame: Frame, size: tuple[int, int]) -> Image:
+    """The frame at an even `size`, its three 4:2:0 planes one below the other, as encoders take it."""
+    half = (size[0] // 2, size[1] // 2)
+    planes = [cv2.resize(plane, each).ravel() for plane, each in zip(frame.planes, (size, half, half), strict=True)]
+    return np.concatenate(planes).reshape(-1, size[0])
+
+
 def displayed_size(stored: tuple[int, int], pixel_aspect: Fraction, quarter_turns: int) -> tuple[int, int]:
     """Width and height as a player shows them: the width is stretched by the pixel aspect, then the picture turned."""
     width, height = round(stored[0] * pixel_aspect), stored[1]

@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
 
 from appliance.errors import UserError
 from appliance.video import v4l2
@@ -19,6 +17,7 @@ from appliance.video.files import Files
 from appliance.video.frame import Frame
 from appliance.video.live import LiveSource
 from appliance.video.packets import Format, Packet, packet_of
+from appliance.video.planes import packed_420
 from appliance.video.streams import pipe_packets, reconnecting, url_feed
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "udp", "tcp", "rtp")
@@ -79,11 +78,8 @@ def _coded_feed(frames: Iterable[Frame], _stop: threading.Event) -> Generator[Pa
     encoder.options, encoder.thread_count = CAMERA_CODING, 1
     encoder.pix_fmt, encoder.time_base, encoder.framerate = "yuv420p", Fraction(1, 1_000_000), Fraction(30)
     for frame in frames:
-        width, height = frame.size
         if not encoder.is_open:
-            encoder.width, encoder.height = width, height
-        sizes = [(width, height), (width // 2, height // 2), (width // 2, height // 2)]
-        planes = [cv2.resize(plane, size).ravel() for plane, size in zip(frame.planes, sizes, strict=True)]
-        picture = av.VideoFrame.from_numpy_buffer(np.concatenate(planes, dtype=np.uint8).reshape(-1, width), "yuv420p")
+            encoder.width, encoder.height = frame.size
+        picture = av.VideoFrame.from_numpy_buffer(packed_420(frame, frame.size), "yuv420p")
         picture.pts = round(frame.time_s * 1e6)
         yield from (packet_of(packet, Format("h264")) for packet in encoder.encode(picture))

@@ -1,0 +1,1 @@
+"""`rinkside analyze`: a recording to a table, CSV files and an overlay video."""

@@ -1,0 +1,84 @@
+"""The overlay video. It is drawn in a second pass, once every id and lap time is final."""
+
+import pickle
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import cv2
+
+from appliance.analyze.drawing import Painter
+from appliance.analyze.table import lap_time_text
+from appliance.arrays import Image
+from appliance.rink.track import Track
+from appliance.timing.records import Lap, Position
+from appliance.video.frame import Frame
+from appliance.video.planes import packed_420
+
+LONGEST_SIDE_PX = 1920
+SAME_FRAME_S = 0.002
+TICKS_PER_S = 90_000
+CODING = {"preset": "veryfast", "crf": "22", "colorspace": "bt709"}
+
+
+class Journal:
+    """Positions with their outlines, kept in a file between the two passes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._batches = 0
+
+    def write(self, positions: Sequence[Position]) -> None:
+        """Add positions, which come in time order."""
+        pickle.dump(positions, self._file)
+        self._batches += 1
+
+    def read(self) -> Iterator[Position]:
+        """All that were written."""
+        self._file.seek(0)
+        for _ in range(self._batches):
+            yield from pickle.load(self._file)
+
+
+def write_overlay(
+    path: Path,
+    frames: Iterable[Frame],
+    size: tuple[int, int],
+    positions: Iterator[Position],
+    laps: Sequence[Lap],
+    track: Track | None,
+) -> None:
+    """Write H.264 in MP4, each frame at its own time. Positions and laps are in time order."""
+    scale = min(LONGEST_SIDE_PX / max(size), 1.0)
+    width, height = (round(side * scale / 2) * 2 for side in size)
+    painter = Painter((width, height), scale, track)
+    coming, last_laps = deque(laps), dict[int, str]()
+    with av.open(f"file:{path}", "w", format="mp4", container_options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", 30, CODING)
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        stream.time_base = stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
+        for frame, people in _pair(frames, positions):
+            while coming and coming[0].crossed_s <= frame.time_s:
+                lap = coming.popleft()
+                last_laps[lap.skater] = "" if lap.lap_time_s is None else lap_time_text(lap)
+            picture = cv2.cvtColor(packed_420(frame, (width, height)), cv2.COLOR_YUV2BGR_I420)
+            painter.paint(picture, people, last_laps)
+            packed: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+            coded = av.VideoFrame.from_numpy_buffer(packed, "yuv420p")
+            coded.pts = round(frame.time_s * TICKS_PER_S)
+            container.mux(stream.encode(coded))
+        container.mux(stream.encode(None))
+
+
+def _pair(frames: Iterable[Frame], positions: Iterator[Position]) -> Iterator[tuple[Frame, list[Position]]]:
+    position = next(positions, None)
+    for frame in frames:
+        people = []
+        while position and position.time_s < frame.time_s + SAME_FRAME_S:
+            if position.time_s > frame.time_s - SAME_FRAME_S:
+                people.append(position)
+            position = next(positions, None)
+        yield frame, people

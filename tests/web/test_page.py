@@ -154,6 +154,16 @@ def test_a_camera_fault_is_shown_as_text(page, tmp_path):
         expect(page.locator(".advice")).to_have_text(fault.message)
 
 
+def test_skipped_frames_are_reported(page, tmp_path):
+    dropped = itertools.count()
+    with (
+        daemon_on(tmp_path, health=lambda: replace(HEALTHY, message="Behind.", dropped=next(dropped))) as daemon,
+        skating(daemon, []),
+    ):
+        page.goto(daemon.page_url)
+        expect(page.locator(".advice")).to_have_text("Behind.")
+
+
 @pytest.mark.parametrize("skaters", [4, 14, 30])
 def test_every_skater_fits_a_tablet_and_nothing_overlaps_on_a_phone(page, tmp_path, skaters):
     laps = [lap(id, skater=id, lap_time_s=38.88, quality="estimated" if id % 2 else "measured") for id in range(1, 31)]

@@ -48,6 +48,7 @@ function conditionOfBox(known: Knowledge, status: StatusMessage): Condition {
   }
   if (status.state !== "tracking") return BY_STATE[status.state];
   if (!known.peopleNow()) return { tone: "busy", label: "Not live" };
+  if (known.isDroppingFrames()) return { tone: "live", label: "Live", advice: status.source.message };
   if (!status.calibrated) {
     return {
       tone: "live",

@@ -31,6 +31,7 @@ export class Knowledge {
   private people: Person[] = [];
   private liveAtMs = -Infinity;
   private statusAtMs = -Infinity;
+  private droppedAtMs = -Infinity;
 
   /** Only the box itself says which practice is on: the broker may still retain an earlier one. */
   addSnapshot(snapshot: Snapshot): void {
@@ -63,8 +64,14 @@ export class Knowledge {
 
   addStatus(status: StatusMessage): void {
     if (status.practice !== this.practice?.id) return;
+    if (this.status && status.source.dropped > this.status.source.dropped) this.droppedAtMs = Date.now();
     this.status = status;
     this.statusAtMs = Date.now();
+    this.availability = "running"; // even if the will of an earlier connection came late
+  }
+
+  isDroppingFrames(): boolean {
+    return isWithin(this.droppedAtMs, STATUS_FOR_MS);
   }
 
   /** Whether the box's heartbeat is arriving. */

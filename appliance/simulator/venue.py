@@ -154,7 +154,7 @@ class _Floor:
                 wet,
                 cv2.inRange(puddle, np.array(110), np.array(255)),
                 colours.lit(self.ice, 0.8),
-                rng.uniform(0.1, 0.5),
+                rng.uniform(0.2, 0.9),
             )
         _clouds(rng, self.image, 7 * FLOOR_PX_PER_M, rng.uniform(2, 8))
         _clouds(rng, self.image, 0.4 * FLOOR_PX_PER_M, rng.uniform(0.5, 2))

@@ -13,7 +13,10 @@ from appliance.arrays import Flags, Floats, Image, Ints
 
 MARGIN = 6  # round each window; no filter reaches further, so windows cannot affect each other
 WIDEST_BODY = 2 * MARGIN + 1  # anything dark that is narrower than this stands out from the local ice
-MIN_CHANGE = 14  # grey levels; a cell that differs less from the background, and is in no hole, is not asked about
+# The forest is asked about a cell if it, or the rim of a hole that it lies in, differs from the background by this
+# many grey levels plus a share of its neighbours' difference. That spares it most noise and the halo round a body.
+MIN_CHANGE, MIN_SHARE_OF_PEAK = 13, 0.15
+ROW_QUANTILE = 0.7  # by brightness: what is behind the people in a row of cells, if they fill less than this of it
 CHROMA_WEIGHT = 1.5  # colour differences count for more than brightness, which shadows change too
 MAX_GAIN = 1.25  # a window may be this much brighter or darker than its background through light alone
 PROBES = 7  # a window's light is judged from this many cells each way
@@ -39,6 +42,7 @@ def candidates(pictures: list[Image], backgrounds: list[Image], known: list[Flag
     spans = widths + 2 * MARGIN
     lefts, rows = np.cumsum(spans) - spans + MARGIN, int(heights.max()) + 2 * MARGIN
     windows = [np.s_[MARGIN : MARGIN + h, x : x + w] for x, h, w in zip(lefts, heights, widths, strict=True)]
+    backgrounds = [_completed(*window) for window in zip(pictures, backgrounds, known, strict=True)]
     picture, background = _packed(pictures, rows), _packed(backgrounds, rows)
     unknown = cv2.compare(_packed([flags.view(np.uint8) for flags in known], rows), np.zeros(1), cv2.CMP_EQ)
     outside = np.full_like(unknown, 255)
@@ -49,9 +53,19 @@ def candidates(pictures: list[Image], backgrounds: list[Image], known: list[Flag
     probes = (down[:, :, None] * unknown.shape[1] + across[:, None]).reshape(len(pictures), -1)
     light = np.repeat(_light(picture, background, unknown, probes), spans, axis=1)
     maps = _maps(picture, background, unknown, outside, light)
-    filled = cv2.morphologyEx(maps["change"], cv2.MORPH_CLOSE, _SQUARES[3])
-    cells = np.flatnonzero(cv2.subtract(filled, outside) >= MIN_CHANGE)
+    least = cv2.convertScaleAbs(maps["change_peak"], alpha=MIN_SHARE_OF_PEAK, beta=MIN_CHANGE)
+    cells = np.flatnonzero(cv2.subtract(maps["change_filled"], outside) >= least)
     return Candidates(_features(maps, light, cells), cells, (rows, unknown.shape[1]), windows)
+
+
+def _completed(picture: Image, background: Image, known: Flags) -> Image:
+    """Where the background is unknown, each row's usual colour stands in: ice, or pads, which run along the rows."""
+    if known.all():
+        return background
+    rank = int(ROW_QUANTILE * picture.shape[1])
+    usual = picture[np.arange(len(picture)), np.argsort(picture[..., 0], axis=1, kind="stable")[:, rank]]
+    completed = cv2.resize(cv2.medianBlur(usual[:, None], 3), known.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return cv2.copyTo(background, known.view(np.uint8), completed)
 
 
 def _packed(images: list[Image], rows: int) -> Image:
@@ -76,24 +90,24 @@ def _light(picture: Image, background: Image, unknown: Image, probes: Ints) -> F
 
 
 def _maps(picture: Image, background: Image, unknown: Image, outside: Image, light: Floats) -> dict[str, Image]:
-    """8-bit sheets to read features from. Where the background is unknown, the local ice stands in for it."""
+    """8-bit sheets to read features from."""
     now, before = list(cv2.split(picture)), list(cv2.split(background))
     before[0] = cv2.convertScaleAbs(before[0] * light[3])
     ice = [np.repeat(row[None], len(unknown), axis=0) for row in light[:3].astype(np.uint8)]
-    closed = cv2.erode(cv2.max(cv2.dilate(now[0], _SQUARES[WIDEST_BODY]), outside), _SQUARES[WIDEST_BODY])
-    for plane, stand_in in zip(before, (closed, ice[1], ice[2]), strict=True):
-        cv2.copyTo(stand_in, unknown, plane)
     change, colour_change = _distance(now, before)
     off_ice, colour = _distance(now, ice)
     darkest, brightest = cv2.erode(before[0], _SQUARES[5]), cv2.dilate(before[0], _SQUARES[5])
     unexplained = cv2.add(cv2.subtract(darkest, now[0]), cv2.subtract(now[0], brightest))
     edges, edges_before = (cv2.morphologyEx(planes[0], cv2.MORPH_GRADIENT, _SQUARES[3]) for planes in (now, before))
-    dip = cv2.subtract(closed, now[0])
+    local_ice = cv2.erode(cv2.max(cv2.dilate(now[0], _SQUARES[WIDEST_BODY]), outside), _SQUARES[WIDEST_BODY])
+    dip = cv2.subtract(local_ice, now[0])
+    upright = cv2.absdiff(now[0], cv2.blur(now[0], (7, 1)))
     return {
         "luma": now[0],
         "luma_before": before[0],
         "unknown": unknown,
         "change": change,
+        "change_filled": cv2.morphologyEx(change, cv2.MORPH_CLOSE, _SQUARES[5]),
         "change_peak": cv2.dilate(change, _SQUARES[3]),
         "change_wide_peak": cv2.dilate(change, _SQUARES[7]),
         "change_near": cv2.blur(change, (3, 3)),
@@ -105,10 +119,11 @@ def _maps(picture: Image, background: Image, unknown: Image, outside: Image, lig
         "unexplained": unexplained,
         "unexplained_around": cv2.blur(unexplained, (7, 7)),
         "range_before": cv2.subtract(brightest, darkest),
-        "edges": edges,
+        "upright_around": cv2.blur(upright, (5, 5)),
         "edges_around": cv2.blur(edges, (7, 7)),
         "edges_around_before": cv2.blur(edges_before, (7, 7)),
         "dip": dip,
+        "dip_around": cv2.blur(dip, (5, 5)),
         "darkest": cv2.erode(now[0], _SQUARES[7]),
         "row": cv2.blur(now[0], (WIDEST_BODY, 1)),
     }
@@ -143,8 +158,10 @@ def _features(maps: dict[str, Image], light: Floats, cells: Ints) -> Floats:
         change - beside("change", 0, -1),
         change - beside("change", 0, 1),
         at["edges_around"] - at["edges_around_before"],  # a ghost has its outline in the background
+        at["upright_around"] / (at["edges_around"] + 4),  # pads and painted lines have mostly level edges
+        at["change_filled"] / (at["change_wide_peak"] + 1),
         at["off_ice"] - at["off_ice_before"],
-        abs(luma - row),  # pads and painted lines run on to both sides
+        abs(luma - row),
         above,
         below,
         above - below,

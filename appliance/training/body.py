@@ -13,7 +13,7 @@ from appliance.tracking.forest import export
 from appliance.training.examples import Example
 
 SEEDS = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + 100)
-TREES, DEPTH, LEAVES = 8, 12, 1100  # the time per cell grows with the first two, and the file with the first and last
+TREES, DEPTH, LEAVES = 8, 12, 1500  # the time per cell grows with the first two, and the file with the first and last
 CELLS_PER_WINDOW = 220  # so that windows full of misplaced background do not crowd out the rest
 
 

@@ -8,8 +8,8 @@ import av
 import cv2
 import numpy as np
 
-from appliance.arrays import Box, Flags, Image
-from appliance.simulator import footage, scenarios
+from appliance.arrays import Box, Flags, Floats, Image
+from appliance.simulator import colours, footage, scenarios
 from appliance.simulator.backdrop import Planes
 from appliance.simulator.camera import Mount
 from appliance.simulator.figures import Figure
@@ -20,7 +20,8 @@ MOUNTS: tuple[Mount, ...] = ("corner", "side", "pan", "corner", "handheld")
 MOMENTS, BURST = 7, 2  # each moment is the last frame of a short burst, so that it is compressed as video is
 PEOPLE_PER_MOMENT = 7
 CELL_M = (0.035, 0.09)
-GHOST_SHARE, UNKNOWN_SHARE, STRAY_BLOCK_SHARE = 0.2, 0.3, 0.2
+FAULT_CELLS, FAULT_SHARES = (0.3, 1, 2, 5), (0.45, 0.3, 0.17, 0.08)  # how far off a moving camera's background is
+GHOST_SHARE, UNKNOWN_SHARE, STRAY_BLOCK_SHARE = 0.15, 0.35, 0.2
 
 
 @dataclass(frozen=True)
@@ -88,20 +89,21 @@ class _Moment:
         background, known = self._background(box, size, haunted)
         if rng.random() < STRAY_BLOCK_SHARE:
             _add_block(rng, picture, body)
-        return Example(picture, background, known, body)
+        grade = _grade(rng)
+        return Example(cv2.transform(picture, grade), cv2.transform(background, grade), known, body)
 
     def _background(self, box: Box, size: tuple[int, int], haunted: bool) -> tuple[Image, Flags]:
         rng = self.rng
-        fault = rng.choice([0.3, 1, 2], p=[0.5, 0.35, 0.15]) if self.moving else 0.05
+        fault = rng.choice(FAULT_CELLS, p=FAULT_SHARES) if self.moving else 0.05
         shift_x, shift_y = rng.normal(0, fault * box[2] / size[0], 2) * (1, 0.7)
         box = (box[0] + shift_x, box[1] + shift_y, box[2], box[3])
         background = self.empty.crop(box, size)
         if haunted:
             strength = min(rng.uniform(0.3, 2), 1)
             background = cv2.addWeighted(self.haunted.crop(box, size), strength, background, 1 - strength, 0)
-        blur_x, blur_y = 0.1 + rng.uniform(0, (1.5 * fault + 0.4, 0.7 * fault + 0.4))
+        blur_x, blur_y = 0.1 + rng.uniform(0, (1.5 * fault + 0.4, 0.5 * fault + 0.4))
         background = cv2.GaussianBlur(background, (0, 0), blur_x, sigmaY=blur_y)
-        gain, tint = rng.normal(1, 0.015 + 0.03 * fault), rng.normal(0, 0.5 + fault, 3)
+        gain, tint = rng.normal(1, 0.015 + 0.02 * fault), rng.normal(0, 0.5 + 0.6 * fault, 3)
         background = np.clip(background * [gain, 1, 1] + tint + 0.5, 0, 255).astype(np.uint8)
         known = np.ones(size[::-1], bool)
         if self.moving and rng.random() < UNKNOWN_SHARE:
@@ -111,6 +113,14 @@ class _Moment:
             known = (beyond > rng.normal(0, 8)) & (rng.random() < 0.4)
             background[~known] = 0
         return background, known
+
+
+def _grade(rng: np.random.Generator) -> Floats:
+    """Another camera's exposure, saturation, hue and white balance, as a (3, 4) matrix on YUV."""
+    gain = rng.triangular(0.6, 1, 1.2)
+    colour = gain * rng.uniform(0.65, 1.15) * np.exp(1j * rng.normal(0, 0.4))
+    matrix = np.array([[gain, 0, 0], [0, colour.real, -colour.imag], [0, colour.imag, colour.real]])
+    return np.column_stack([matrix, colours.BLACK - matrix @ colours.BLACK + rng.normal(0, 3, 3)])
 
 
 def _add_block(rng: np.random.Generator, picture: Image, body: Flags) -> None:

@@ -180,7 +180,7 @@ def _trunk(
 def _skates(phase: Floats, lean_rad: Floats, crouch: Floats, effort: Floats, width: Floats) -> Floats:
     """The middle of each blade's edge."""
     straight, leftward, rightward = _STRIDES(phase[:, 0, 0] % 1).swapaxes(0, 1)
-    striding = _mix(straight, np.where(lean_rad > 0, leftward, rightward), _crossover(lean_rad))
+    striding = _mix(straight, _mix(rightward, leftward, 1.0 * (lean_rad > 0)), _crossover(lean_rad))
     striding = striding * (0.45 + 0.55 * crouch) * (1 + (width - 1) * _Y)
     gliding = _SIDES * (0.11 * _Y - 0.16 * np.sin(lean_rad) * _X)
     skates = _mix(gliding, striding, effort)

@@ -85,7 +85,7 @@ class Camera:
         aims[:, 2] += rng.normal(0, 0.012)
         if mount == "handheld":
             shape = (len(times_s), 3)
-            aims[:, :3] += 0.002 * wander(rng, shape, 0.12) + [0.006, 0.006, 0.015] * wander(rng, shape, 0.8)
+            aims[:, :3] += 0.002 * wander(rng, shape, 0.12) + np.array([0.006, 0.006, 0.015]) * wander(rng, shape, 0.8)
         self._aims = CubicSpline(times_s, aims)
 
     def view(self, time_s: float) -> View:
@@ -138,5 +138,5 @@ def _follow(rng: np.random.Generator, eye_m: Floats, followed_m: Floats) -> Floa
     field = np.maximum(rng.uniform(14, 27) / np.median(distances_m, axis=1), 1.5 * np.ptp(pans, axis=1))
     focal = gaussian_filter1d(1 / np.minimum(field, 1.3), 0.8 / STEP_S)
     aims = np.column_stack([pan, tilt, np.zeros_like(pan), np.minimum(focal, ZOOM_RANGE * focal.min())])
-    aims[:, :2] += [0.04, 0.02] * wander(rng, (len(pan), 2), 1.0) / aims[:, 3:]
+    aims[:, :2] += np.array([0.04, 0.02]) * wander(rng, (len(pan), 2), 1.0) / aims[:, 3:]
     return np.asarray(gaussian_filter1d(aims, 0.3 / STEP_S, axis=0, mode="nearest"))

@@ -40,4 +40,4 @@ def any_of(rng: np.random.Generator, dark_share: float, pale_share: float) -> Fl
 
 def lit(colour: Floats, light: float | Floats) -> Floats:
     """The (..., 3) colour under so many times the light."""
-    return BLACK + (colour - BLACK) * light
+    return np.asarray(BLACK + (colour - BLACK) * light)

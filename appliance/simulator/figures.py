@@ -58,7 +58,7 @@ class Layer:
         luma, _, _, opacity = cv2.split(full)
         _, blue, red, half_opacity = cv2.split(cv2.resize(full, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         half = np.s_[rows.start // 2 : rows.stop // 2, columns.start // 2 : columns.stop // 2]
-        clear, half_clear = ~opacity, ~half_opacity
+        clear, half_clear = cv2.bitwise_not(opacity), cv2.bitwise_not(half_opacity)
         for under, paint, through in (
             (planes[0][rows, columns], luma, clear),
             (planes[1][half], blue, half_clear),

@@ -16,9 +16,9 @@ Outfit = Floats
 in radii, then Y, U and V. The first len(PARTS) strokes are the capsules themselves."""
 
 
-def suit(rng: np.random.Generator) -> Outfit:
+def suit(rng: np.random.Generator, top: Floats | None = None) -> Outfit:
     """A racing suit: most have dark legs, some are one colour all over, and a few are white."""
-    top, trim = colours.any_of(rng, 0.27, 0.17), colours.any_of(rng, 0.2, 0.35)
+    top, trim = colours.any_of(rng, 0.27, 0.17) if top is None else top, colours.any_of(rng, 0.2, 0.35)
     legs = top if rng.random() < 0.35 else colours.any_of(rng, 0.8, 0.04)
     paint = {
         "helmet": colours.any_of(rng, 0.2, 0.25),

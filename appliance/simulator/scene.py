@@ -72,7 +72,7 @@ class Scene:
         followed_m = self.motion.places_m(times_s)[:, np.flatnonzero(plan.group == 0)]
         self.camera = Camera(lens, options.camera, options.size, rink_m, self.track, times_s, followed_m)
         venue = Venue.random(building, rink_m, self.track, self.camera.eye_m)
-        self.optics = _optics(rng, venue)
+        self.optics, self.pad_colour = _optics(rng, venue), venue.pad_colour
         self.sensor = Sensor(sensor, options.size, self.camera.moving)
         self._spectators = _spectators(rng, venue, self.camera.eye_m)
         moments_s = np.arange(0, options.seconds + 0.2, 0.2) if self.camera.moving else np.zeros(1)

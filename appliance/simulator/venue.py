@@ -184,7 +184,7 @@ class _Floor:
         for block_m in track.blocks_m():
             base_m = block_m + BLOCK_RADIUS_M * np.column_stack([np.cos(around), np.sin(around)])
             top_m = block_m + (base_m - block_m) / 2 + (block_m - eye_m[:2]) * BLOCK_HEIGHT_M / eye_m[2]
-            self._fill(cv2.convexHull(np.vstack([base_m, top_m]).astype(np.float32))[:, 0], colour)
+            self._fill(cv2.convexHull(np.vstack([base_m, top_m]).astype(np.float32))[:, 0].astype(float), colour)
 
     def add_apron(self, edge_m: Floats) -> None:
         """Rubber tiles everywhere outside the ice."""
@@ -253,6 +253,6 @@ def _wall(rng: np.random.Generator, width: int, height: int) -> Image:
     for left in range(0, width - 120, int(rng.uniform(110, 200))):
         wall[:, left : left + 4] = colours.lit(plaster, 0.5)
         if rng.random() < 0.6:
-            top = height - 60 - 11 * rows - rng.integers(40)
+            top = height - 60 - 11 * int(rows) - int(rng.integers(40))
             _advert(rng, wall[top : top + 24, left + 15 : left + rng.integers(60, 105)])
     return wall

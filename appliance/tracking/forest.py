@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
-import onnxruntime
+from onnxruntime.capi.onnxruntime_inference_collection import InferenceSession
+from onnxruntime.capi.onnxruntime_pybind11_state import SessionOptions
 
 from appliance.arrays import Floats
 
 
 def export(model: Any) -> bytes:
     """A fitted scikit-learn forest classifier as ONNX. The same forest always gives the same bytes."""
-    from skl2onnx import convert_sklearn  # takes seconds to load, and running a forest does not need it
+    # skl2onnx takes seconds to load, and running a forest does not need it.
     from skl2onnx.common.data_types import FloatTensorType
+    from skl2onnx.convert import convert_sklearn
 
     inputs = [("features", FloatTensorType([None, model.n_features_in_]))]
     graph = convert_sklearn(model, "forest", inputs, options={"zipmap": False})
@@ -23,12 +25,11 @@ class Forest:
     """An exported forest, run on the calling thread alone."""
 
     def __init__(self, onnx: bytes) -> None:
-        options = onnxruntime.SessionOptions()
+        options = SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self._session = InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
 
     def votes(self, features: Floats) -> Floats:
         """(n, classes) probabilities for (n, k) float32 features, in the order of the model's `classes_`."""
-        votes: Floats = np.clip(self._session.run(["probabilities"], {"features": features})[0], 0, 1)
-        return votes
+        return np.asarray(self._session.run(["probabilities"], {"features": features})[0]).clip(0, 1)

@@ -18,6 +18,7 @@ CORNER_M = 8.5
 MAP_SHARE = 0.22  # of the picture's longer side
 GOLDEN = 0.618034  # hues this far apart stay distinct however many skaters there are
 WHITE, INK, GREY, RED = (255, 255, 255), (40, 40, 40), (130, 130, 130), (50, 50, 210)
+ROW_PX = 20  # of the list of last laps, in a picture 1280 wide
 SUBPIXEL_BITS = 4
 
 
@@ -30,25 +31,30 @@ class Painter:
         self._map = RinkMap(track, round(MAP_SHARE * max(size))) if track and min(size) > max(size) / 3 else None
 
     def paint(self, picture: Image, people: Sequence[Position], last_laps: Mapping[int, str]) -> None:
-        """Outline and label everyone; those who are not skating are grey."""
+        """Outline and number everyone, in grey if not skating, and list each skater's last lap at the top left."""
         for person in people:
             left, top, width, height = person.box
             corners = np.array([[left, top], [left + width, top], [left + width, top + height], [left, top + height]])
             polygons = [_fixed(polygon * self._scale) for polygon in person.outline or [corners]]
-            cv2.polylines(picture, polygons, True, _colour(person), round(1.3 * self._unit), cv2.LINE_AA, SUBPIXEL_BITS)
+            cv2.polylines(picture, polygons, True, _colour(person), round(0.9 * self._unit), cv2.LINE_AA, SUBPIXEL_BITS)
         for person in sorted(people, key=lambda person: person.skating):
-            last = last_laps.get(person.skater) if person.skating else None
-            self._label(picture, person, f"{person.skater}: {last}" if last else str(person.skater))
+            left, top, width, _ = (value * self._scale for value in person.box)
+            self._label(picture, str(person.skater), (left + width / 2, top - 3 * self._unit), _colour(person), 0.5)
+        row_px = ROW_PX * self._unit
+        for index, skater in enumerate(sorted(last_laps)):
+            column, row = divmod(index, max(int(picture.shape[0] / 2 / row_px), 1))
+            place = ((0.4 + 4.5 * column) * row_px, (row + 1.3) * row_px)
+            self._label(picture, f"{skater}: {last_laps[skater]} s", place, _hue(skater), 0.0)
         if self._map:
             self._map.paint(picture, people)
 
-    def _label(self, picture: Image, person: Position, text: str) -> None:
-        size, pad = 0.45 * self._unit, round(3 * self._unit)
+    def _label(self, picture: Image, text: str, foot: tuple[float, float], colour: Colour, anchor: float) -> None:
+        """A tag that stands on `foot`, with the share `anchor` of it to the left."""
+        size, pad = 0.45 * self._unit, round(2 * self._unit)
         (width, height), _ = cv2.getTextSize(text, FONT, size, 1)
-        left, top, box_width, _height = (value * self._scale for value in person.box)
-        x = int(np.clip(left + (box_width - width) / 2, pad, picture.shape[1] - width - pad))
-        y = max(round(top) - 3 * pad, height + pad)
-        cv2.rectangle(picture, (x - pad, y - height - pad), (x + width + pad, y + pad), _colour(person), cv2.FILLED)
+        x = int(np.clip(foot[0] - anchor * width, pad, picture.shape[1] - width - pad))
+        y = max(round(foot[1]) - pad, height + pad)
+        cv2.rectangle(picture, (x - pad, y - height - pad), (x + width + pad, y + pad), colour, cv2.FILLED)
         cv2.putText(picture, text, (x, y), FONT, size, WHITE, 1, cv2.LINE_AA)
 
 
@@ -91,5 +97,9 @@ def _fixed(points_px: Floats) -> Image:
 
 
 def _colour(person: Position) -> Colour:
-    red, green, blue = colorsys.hsv_to_rgb(person.skater * GOLDEN % 1, 1.0, 200)
-    return (round(blue), round(green), round(red)) if person.skating else GREY
+    return _hue(person.skater) if person.skating else GREY
+
+
+def _hue(skater: int) -> Colour:
+    red, green, blue = colorsys.hsv_to_rgb(skater * GOLDEN % 1, 1.0, 180)
+    return round(blue), round(green), round(red)

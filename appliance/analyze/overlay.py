@@ -21,7 +21,7 @@ from appliance.video.planes import packed_420
 LONGEST_SIDE_PX = 1920
 SAME_FRAME_S = 0.002
 TICKS_PER_S = 90_000
-CODING = {"preset": "veryfast", "crf": "22", "colorspace": "bt709"}
+CODING = {"preset": "superfast", "crf": "24", "threads": "2", "colorspace": "bt709"}
 
 
 class Journal:
@@ -55,7 +55,7 @@ def write_overlay(
     scale = min(LONGEST_SIDE_PX / max(size), 1.0)
     width, height = (round(side * scale / 2) * 2 for side in size)
     painter = Painter((width, height), scale, track)
-    coming, last_laps = deque(laps), dict[int, str]()
+    coming, last_laps = deque(lap for lap in laps if lap.lap_time_s is not None), dict[int, str]()
     with av.open(f"file:{path}", "w", format="mp4", container_options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", 30, CODING)
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
@@ -63,7 +63,7 @@ def write_overlay(
         for frame, people in _pair(frames, positions):
             while coming and coming[0].crossed_s <= frame.time_s:
                 lap = coming.popleft()
-                last_laps[lap.skater] = "" if lap.lap_time_s is None else lap_time_text(lap)
+                last_laps[lap.skater] = lap_time_text(lap)
             picture = cv2.cvtColor(packed_420(frame, (width, height)), cv2.COLOR_YUV2BGR_I420)
             painter.paint(picture, people, last_laps)
             packed: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)

@@ -13,15 +13,18 @@ from appliance.arrays import Image
 
 SAMPLES = (480, 270)  # two by two of these make a cell, and a far skater fills a cell or two
 MOTION_LEVELS = 36  # in a cell; skaters give 60 to 190, sensor noise and key frames under 20
-REPEAT_LEVELS = 24  # coding the same picture again changes a cell by less than this,
-REPEAT_SHARE = 0.3  # and by less than this share of what the motion before it did
+NOISE_LEVELS = 24  # coding the same picture again changes a cell by less than this,
+REPEAT_SHARE = 0.4  # and by less than this share of what the motion before it did
 REPEATS_S = 0.15  # a dongle repeats no picture for longer
+REPEATING_S = 1.0  # a source that repeated a picture this lately needs less proof for the next
 STRIDE_S = 0.3  # changes further apart are no motion, but a clock or a blinking light
 FROZEN_S = 1.0  # stopped in mid-stride for this long
 IDENTICAL_S = 1.6  # not one sample changed for this long: even an empty rink shows some noise
 EDGE = 0.1  # motion within this share of the picture's edge may simply have left
 PATCH_PX = 24  # half the side of the patch that is examined at full resolution
-COMB_RATIO = 1.25  # neighbouring lines differ this much more than lines two apart; about 0.6 when progressive
+STEP_GROWTH = 1.8  # one step's change against the step before; a skater who has gone metres changes far more,
+STRAY_SHARE = 0.05  # or changes cells where nothing was happening
+COMB_RATIO = 1.1  # neighbouring lines change this much more unlike than lines two apart; 0.6 when progressive
 COMB_VOTES = 3  # more pictures combed than not, to be sure
 
 
@@ -62,49 +65,51 @@ class ChangeWatch:
 
     def is_new(self, change: Change, time_s: float, standalone: bool) -> bool:
         """False for a repeated or frozen picture. A `standalone` one was coded without reference to any other."""
-        if self._last is None or change.peak > 0:
+        last = self._last
+        if last is None or change.peak > 0:
             self._varied_s = time_s
         elif standalone or time_s - self._varied_s > IDENTICAL_S:
             self.frozen = self.frozen or time_s - self._varied_s > FROZEN_S
             return False
-        if self._stopped_dead(change, time_s):
-            self.frozen, self._repeated_s = time_s - self._last_s > FROZEN_S, time_s
-            return False
+        if last and last.luma.shape == change.luma.shape:
+            if self._should_have_moved(last, time_s) and _alike(last, change):
+                self.frozen, self._repeated_s = time_s - self._last_s > FROZEN_S, time_s
+                return False
+            if change.motion >= MOTION_LEVELS and not self.interlaced:
+                self._comb_votes = max(self._comb_votes + (1 if _combed(last, change) else -1), 0)
+                self.interlaced = self._comb_votes >= COMB_VOTES
         moved = change.motion >= MOTION_LEVELS
         self._in_stride = moved and time_s - self._moved_s <= STRIDE_S
-        self._last, self._last_s, self.frozen = change, time_s, False
         self._moved_s = time_s if moved else self._moved_s
-        if moved and not self.interlaced:
-            self._comb_votes = max(self._comb_votes + (1 if _combed(change.luma[change.patch]) else -1), 0)
-            self.interlaced = self._comb_votes >= COMB_VOTES
+        self._last, self._last_s, self.frozen = change, time_s, False
         return True
 
-    def moved_one_step(self, change: Change) -> bool:
-        """Whether what moves is just next to where it was, and has moved no further than it did a picture ago."""
+    def moved_one_step(self, change: Change) -> bool | None:
+        """Whether what moves is next to where it was, and has gone no further than last time. None if nothing moved."""
         if self._last is None or not self._in_stride:
-            return False
-        before, now = (abs(each.cells) >= MOTION_LEVELS for each in (self._last, change))
-        near = cv2.dilate(before.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        return bool(now.sum() <= 1.4 * before.sum() and (now & ~near).sum() <= 0.05 * now.sum())
+            return None
+        before, now = (np.maximum(abs(each.cells) - NOISE_LEVELS, 0) for each in (self._last, change))
+        far = cv2.dilate(before, np.ones((5, 5), np.uint8)) == 0
+        return bool(now.sum() <= STEP_GROWTH * before.sum() and now[far].sum() <= STRAY_SHARE * now.sum())
 
-    def _stopped_dead(self, change: Change, time_s: float) -> bool:
-        last = self._last
-        if last is None or not self._in_stride or last.luma.shape != change.luma.shape:
-            return False
-        noise = min(REPEAT_LEVELS, REPEAT_SHARE * last.peak)
-        if change.peak > noise:
-            return False
-        # A tiny skater can move between the samples, so look closely at where the motion was.
-        now, before = (cv2.blur(each.luma[last.patch], (4, 4)) for each in (change, last))
-        if cv2.norm(now, before, cv2.NORM_INF) > noise:
-            return False
+    def _should_have_moved(self, last: Change, time_s: float) -> bool:
+        if time_s - self._last_s <= REPEATS_S and time_s - self._repeated_s <= REPEATING_S:
+            return last.peak > NOISE_LEVELS
         rows, columns = (round(EDGE * side) for side in last.cells.shape)
-        inside = last.cells[rows:-rows, columns:-columns]
-        if min(inside.max(), -inside.min()) >= MOTION_LEVELS:
-            return True
-        return time_s - self._last_s <= REPEATS_S and time_s - self._repeated_s <= STRIDE_S  # this source repeats
+        least, most, _, _ = cv2.minMaxLoc(last.cells[rows:-rows, columns:-columns])
+        return self._in_stride and min(most, -least) >= MOTION_LEVELS
 
 
-def _combed(patch: Image) -> bool:
-    adjacent, alternate = (cv2.norm(patch[:-2], other, cv2.NORM_L2) for other in (patch[1:-1], patch[2:]))
+def _alike(last: Change, change: Change) -> bool:
+    noise = min(NOISE_LEVELS, REPEAT_SHARE * last.peak)
+    if change.peak > noise:
+        return False
+    # A tiny skater can move between the samples, so look closely at where the motion was.
+    now, before = (cv2.blur(each.luma[last.patch], (4, 4)) for each in (change, last))
+    return cv2.norm(now, before, cv2.NORM_INF) <= noise
+
+
+def _combed(last: Change, change: Change) -> bool:
+    moved = cv2.subtract(change.luma[change.patch], last.luma[change.patch], dtype=cv2.CV_16S)
+    adjacent, alternate = (cv2.norm(moved[:-2], other, cv2.NORM_L2) for other in (moved[1:-1], moved[2:]))
     return adjacent > COMB_RATIO * alternate

@@ -79,6 +79,8 @@ class Decoder:
             frames = self.flush()
             self._format, self._codec = packet.format, open_codec(packet.format)
             self._was_key, self._warming_up = False, packet.format.warms_up
+            if packet.arrived_s is not None:
+                self.clock.interrupt()
         self._arrived_s = packet.arrived_s
         if packet.hidden:
             self._hidden_us.add(packet.shown_us)

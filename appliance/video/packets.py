@@ -124,5 +124,5 @@ def decode(codec: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:
     """The pictures that this packet releases, stamped in microseconds."""
     padded = av.Packet(len(packet.data))  # FFmpeg reads a little past the end, so it must make the buffer itself
     padded.update(packet.data)
-    padded.pts, padded.dts = packet.shown_us, packet.decoded_us
+    padded.pts, padded.dts, padded.is_keyframe = packet.shown_us, packet.decoded_us, packet.key
     return codec.decode(padded)

@@ -29,7 +29,7 @@ def planes_of(picture: av.VideoFrame) -> tuple[Planes, bool]:
             threads=1,
         )
     y, u, v = (
-        np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
+        np.frombuffer(memoryview(plane).toreadonly(), np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
         for plane in picture.planes
     )
     return (y, u, v), picture.color_range == ColorRange.JPEG

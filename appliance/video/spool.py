@@ -11,6 +11,7 @@ from appliance.video.packets import Packet
 
 MEMORY_BYTES = 32 << 20  # 15 s of a camcorder's H.264, so that the disk is seldom touched
 LIMIT_BYTES = 2 << 30  # ten minutes at 28 Mbit/s
+FOLDER = os.environ.get("TMPDIR", "/var/tmp")  # /tmp is often kept in memory
 
 
 class Spool:
@@ -18,7 +19,7 @@ class Spool:
 
     def __init__(self) -> None:
         with ExitStack() as stack:
-            self._file = stack.enter_context(tempfile.SpooledTemporaryFile(MEMORY_BYTES, buffering=0))
+            self._file = stack.enter_context(tempfile.SpooledTemporaryFile(MEMORY_BYTES, buffering=0, dir=FOLDER))
             self._cleanup = stack.pop_all()
         self._changed = threading.Condition()
         self._bytes = 0
@@ -62,6 +63,9 @@ class Spool:
                 if position >= self._bytes:
                     return
                 self._file.seek(position)
-                packet = pickle.load(self._file)
+                try:
+                    packet = pickle.load(self._file)
+                except (EOFError, pickle.UnpicklingError):  # the disk filled as the memory spilled to it
+                    return
                 position = self._file.tell()
             yield packet

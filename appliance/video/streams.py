@@ -24,6 +24,7 @@ RETRY_S = 0.5
 BURST_PACKETS = 150  # more than FFmpeg reads ahead while it examines a stream
 OPTIONS = {
     "analyzeduration": "500000",  # microseconds; the decoder learns the rest from the stream itself
+    "formatprobesize": "32768",  # bytes; FFmpeg would otherwise wait for a megabyte of bare JPEGs
     "fpsprobesize": "0",
     "rtsp_flags": "prefer_tcp",  # a lost packet smears every picture up to the next key frame
     "overrun_nonfatal": "1",

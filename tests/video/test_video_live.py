@@ -1,0 +1,247 @@
+"""A live source, fed packet by packet by the test, so that nothing depends on how fast the machine is."""
+
+import io
+import queue
+import tempfile
+import threading
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from appliance.video import frame_queue, live, spool
+from appliance.video.files import Files
+from appliance.video.frame import Frame
+from appliance.video.frame_queue import FrameQueue
+from appliance.video.live import LiveSource
+from appliance.video.pace import LATE_S, Pace
+from appliance.video.packets import Format, Packet
+from appliance.video.sources import open_live, play_frames
+from tests.video.footage import X264, breaks, ffmpeg, read, times, until
+
+
+class Camera:
+    def __init__(self):
+        self._items = queue.Queue()
+        self.source = LiveSource(self._feed, "the camera")
+
+    def _feed(self, _stop):
+        while (item := self._items.get()) is not None:
+            if isinstance(item, Exception):
+                raise item
+            yield item
+            self._items.task_done()
+
+    def send(self, items):
+        for item in items:
+            self._items.put(item)
+        self._items.join()
+
+    def end(self, failure=None):
+        self._items.put(failure)
+
+
+def arriving(path, part=0, at_s=0.0):
+    packets = list(Files([path]).packets())
+    return [
+        replace(packet, arrived_s=at_s + packet.order_s, format=replace(packet.format, part=part)) for packet in packets
+    ]
+
+
+@pytest.fixture(scope="module")
+def packets(good, tmp_path_factory):
+    return arriving(ffmpeg("-i", good.path, X264, tmp_path_factory.mktemp("live") / "camera.mp4"))
+
+
+@pytest.fixture
+def camera():
+    camera = Camera()
+    yield camera
+    camera.end()
+    camera.source.close()
+
+
+def test_a_file_is_played_with_the_very_frames_of_its_recording(good, tmp_path):
+    path = ffmpeg("-i", good.path, "-t 1 -vf fps=60,noise=alls=3:allf=t", X264, "-bf 2", tmp_path / "a.mp4")
+    with open_live(str(path)) as source:
+        opening = list(islice(source.opening(), 10))
+        played = list(source.frames())
+        until(lambda: source.health.state == "ended")
+    _, expected = read(path)
+    assert times(opening) == times(expected[:10])
+    assert times(played) == times(expected)
+    assert all(np.array_equal(a.planes[0], b.planes[0]) for a, b in zip(played, expected, strict=True))
+
+
+def test_frames_are_played_through_a_codec(good):
+    with play_frames(read(good.path)[1][:15]) as source:
+        played = list(source.frames())
+    assert len(played) == 15
+    good.assert_timed(played)
+    good.assert_alike(played[-1])
+
+
+@pytest.mark.parametrize("memory_bytes", [spool.MEMORY_BYTES, 20_000], ids=["in memory", "spilled"])
+def test_nothing_is_lost_between_the_opening_and_the_live_edge(good, packets, monkeypatch, memory_bytes):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", memory_bytes)
+    camera = Camera()
+    camera.send(packets[:20])
+    assert len(list(islice(camera.source.opening(), 15))) == 15
+    camera.send(packets[20:70])  # the consumer pauses for twice the queue's depth
+    assert camera.source.health.lag_s == pytest.approx(69 / 25, abs=0.3)
+    frames = camera.source.frames()
+    taken = list(islice(frames, 70))
+    camera.send(packets[70:])
+    camera.end()
+    taken += frames
+    assert (len(taken), camera.source.health.dropped) == (100, 0)
+    good.assert_timed(taken)
+
+
+def test_falling_behind_drops_the_oldest_frames_and_says_so(good, packets, camera):
+    frames = camera.source.frames()
+    camera.send(packets[:1])
+    next(frames)
+    camera.send(packets[1:])
+    lost = 99 - frame_queue.DEPTH_FRAMES
+    assert camera.source.health.dropped == lost
+    taken = [next(frames)]
+    health = camera.source.health
+    assert (health.dropped, "falling behind" in health.message) == (lost, True)
+    assert health.lag_s < 1.6
+    camera.end()
+    taken += frames
+    assert (len(taken), breaks(taken)) == (frame_queue.DEPTH_FRAMES, [])
+    good.assert_timed(taken)
+
+
+def test_a_consumer_too_slow_to_catch_up_gets_fewer_frames_at_their_right_times(good, packets, camera, monkeypatch):
+    monkeypatch.setattr(live, "SLACK_FRAMES", 15)
+    monkeypatch.setattr(live, "GAIN_FPS", 0)
+    camera.send(packets[:10])
+    frames, taken = camera.source.frames(), []
+    for sent in range(10, 100, 2):
+        taken.append(next(frames))
+        assert taken[-1].time_s >= (sent - 26) / 25
+        camera.send(packets[sent : sent + 2])
+    assert camera.source.health.dropped > 20
+    assert np.diff(times(taken)).max() < 0.09
+    good.assert_timed(taken)
+
+
+def test_past_the_spools_limit_the_opening_ends_and_the_loss_is_counted(good, packets, camera, monkeypatch):
+    monkeypatch.setattr(spool, "LIMIT_BYTES", sum(len(packet.data) for packet in packets[:30]))
+    camera.send(packets)
+    assert 20 < len(list(camera.source.opening())) < 30
+    camera.end()
+    frames = list(camera.source.frames())
+    assert (frames[0].time_s, frames[-1].time_s) == (0, 3.96)
+    assert camera.source.health.dropped == 100 - len(frames) > 60
+    good.assert_timed(frames)
+
+
+def test_a_full_disk_costs_the_opening_but_not_the_practice(packets, monkeypatch):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 200_000)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: io.FileIO("/dev/full", "r+"))
+    camera = Camera()
+    camera.send(packets)
+    camera.end()
+    frames = list(camera.source.frames())
+    assert (frames[-1].time_s, camera.source.health.dropped) == (3.96, 100 - len(frames))
+
+
+@pytest.mark.parametrize("first_stamp_s", [0, 0.96, 1], ids=["restarted", "the same stamp", "as if nothing happened"])
+def test_time_runs_on_across_a_reconnection(good, packets, camera, tmp_path, first_stamp_s):
+    later = ffmpeg("-ss 3 -i", good.path, X264, f"-output_ts_offset {first_stamp_s}", tmp_path / "again.mkv")
+    again = arriving(later, part=1, at_s=3 - first_stamp_s)
+    camera.send([*packets[:25], "Waiting for the camera: no such device."])
+    assert (camera.source.health.state, camera.source.health.message[-15:]) == ("waiting", "no such device.")
+    camera.send(again)
+    assert camera.source.health.state == "ok"
+    camera.end()
+    frames = list(camera.source.frames())
+    assert (len(frames), breaks(frames)) == (50, [3.0])
+    good.assert_timed(frames)
+
+
+def test_practice_starts_when_the_colour_bars_end(packets, camera, tmp_path):
+    bars = ffmpeg("-f lavfi -i smptebars=s=640x360:d=12", X264, tmp_path / "bars.mp4")
+    camera.send(arriving(bars, part=1, at_s=-12))
+    health = camera.source.health
+    assert (health.state, health.message, health.fps) == ("no_signal", "No signal: the picture is colour bars.", 0)
+    camera.send(packets[:5])
+    assert camera.source.health.state == "ok"
+    assert next(camera.source.frames()).time_s == 0
+
+
+def test_silence_is_reported_without_any_frame_to_prompt_it(packets, camera, monkeypatch):
+    camera.send(packets[:5])
+    monkeypatch.setattr(live, "SILENT_S", 0.05)
+    until(lambda: camera.source.health.message == "No pictures are coming from the camera.")
+    assert camera.source.health.state == "waiting"
+
+
+@pytest.mark.parametrize("sent", [0, 10])
+@pytest.mark.parametrize("method", ["opening", "frames"])
+def test_closing_from_another_thread_releases_the_consumer(packets, camera, monkeypatch, method, sent):
+    monkeypatch.setattr(live, "CLOSE_WAIT_S", 0)
+    camera.send(packets[:sent])
+    taken = []
+    consumer = threading.Thread(target=lambda: taken.extend(getattr(camera.source, method)()))
+    consumer.start()
+    until(lambda: len(taken) == sent)
+    camera.source.close()
+    consumer.join(30)
+    assert (consumer.is_alive(), camera.source.health.state) == (False, "ended")
+
+
+def test_a_failure_of_the_reader_reaches_the_consumer(packets, camera):
+    camera.send(packets[:3])
+    camera.end(MemoryError("no room"))
+    with pytest.raises(MemoryError):
+        list(camera.source.frames())
+
+
+@given(st.lists(st.tuples(st.lists(st.booleans(), min_size=1, max_size=50), st.integers(0, 5)), max_size=8))
+def test_the_queue_keeps_order_and_never_loses_a_break(rounds):
+    plane = np.zeros((2, 2), np.uint8)
+    frames, marks, due = FrameQueue(), [], 0
+    for new_marks, takes in rounds:
+        for mark in new_marks:
+            frames.put(Frame(len(marks), (2, 2), (plane, plane, plane), after_break=mark))
+            marks.append(mark)
+        for _ in range(min(takes, len(marks) - max(due, frames.oldest))):
+            number, frame = frames.take(due)
+            assert frame.time_s == number >= max(due, len(marks) - frame_queue.DEPTH_FRAMES)
+            assert frame.after_break == any(marks[due : number + 1])
+            due = number + 1
+
+
+def test_the_queue_holds_fewer_large_frames():
+    plane = np.zeros((2160, 3840), np.uint8)
+    frames = FrameQueue()
+    assert frames.holds_from(0)
+    for index in range(40):
+        frames.put(Frame(index, (3840, 2160), (plane, plane, plane)))
+    assert frames.produced - frames.oldest == frame_queue.DEPTH_BYTES // (3 * plane.size) == 5
+
+
+@given(st.floats(0.001, 0.2), st.sampled_from([1, 12, 30]), st.booleans())
+def test_a_slow_decoder_skips_to_key_frames_and_stays_near_the_camera(cost_s, group, from_file):
+    pace, now_s, decoded = Pace(), 0.0, []
+    for index in range(900):
+        sent_s = index / 30
+        read_s = 0 if from_file else max(sent_s - now_s, 0)
+        now_s += read_s
+        stamp_us = round(sent_s * 1e6)
+        packet = Packet(Format(""), b"", stamp_us, stamp_us, index % group == 0, arrived_s=None if from_file else now_s)
+        if pace.admit(packet, now_s, read_s):
+            assert packet.key or decoded[-1] == index - 1
+            decoded.append(index)
+            now_s += cost_s
+            now_s += pace.wait_s(sent_s, now_s) if from_file else 0
+            assert 0 <= now_s - sent_s < LATE_S + 1
+    assert len(decoded) == 900 or cost_s > 1 / 30

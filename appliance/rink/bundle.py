@@ -9,13 +9,12 @@ import numpy as np
 
 from appliance.arrays import Floats, Ints
 from appliance.rink.camera import Mount, View
-from appliance.rink.lens import USUAL_TILT_RAD, Lens, usual_view
+from appliance.rink.lens import USUAL_READOUT_S, USUAL_TILT_RAD, Lens, usual_view
 from appliance.rink.matches import Matches
 from appliance.rink.mount import DISTORTION_DOUBT, FOCAL_DOUBT, mark_error_rad
 
 ROLL_DOUBT_RAD = 0.035  # a camera is held level to about two degrees, which is how "up" is found
 TILT_DOUBT_RAD = 0.2
-USUAL_READOUT_S = 0.01  # sensors take from none to a whole frame
 READOUT_DOUBT_S = 0.01
 INDEPENDENT_MATCHES = 12  # the matches of one pair share their errors: blur, parallax, an uneven hand
 HUBER = 2.0  # standard deviations; a match that misses by more pulls no harder
@@ -75,7 +74,9 @@ class Bundle:
 
     def _apply(self, step: Floats) -> None:
         lens_step, mount_step = np.split(step[4 * len(self.views) :], [len(_LENS)])
-        changed = {name: getattr(self.lens, name) + change for name, change in zip(_LENS, lens_step, strict=True)}
+        changed = {
+            name: getattr(self.lens, name) + float(change) for name, change in zip(_LENS, lens_step, strict=True)
+        }
         self.lens = replace(self.lens, focal_px=self.lens.focal_px * math.exp(step[3]), **changed)
         for index, view in enumerate(self.views):
             turn, zoom = step[4 * index : 4 * index + 3], math.exp(step[4 * index + 3])

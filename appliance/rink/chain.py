@@ -11,11 +11,11 @@ import numpy as np
 
 from appliance.arrays import Floats
 from appliance.rink.camera import View
-from appliance.rink.flow import MIN_AGREEING, SPACING_CELLS, fit_flow, follow, strays
-from appliance.rink.keyframe import ZOOM_DISTANCE
+from appliance.rink.flow import COAST_S, MIN_AGREEING, SPACING_CELLS, fit_flow, follow, strays
+from appliance.rink.keyframe import ZOOM_DISTANCE, Keyframe
 from appliance.rink.lens import Lens, usual_view
+from appliance.rink.link import CAREFUL_STEPS, anchor
 from appliance.rink.matches import OUTLIER, Fit, Matches
-from appliance.rink.registrar import COAST_S
 from appliance.rink.sketch import Sketch, landmarks, unit_px
 from appliance.rink.stillness import STILL_UNITS, Stillness
 from appliance.video.frame import Frame
@@ -58,6 +58,9 @@ class Chain:
         sketch.hidden = self.sketch.hidden  # the operator keeps the skaters about where they were
         guess = view.moved(self._rate * min(gap_s, COAST_S))
         matches, reached = follow(self.sketch, view, sketch, guess) or (None, guess)
+        if self._stillness and matches:  # the flow is too rough to say that a camera has left its rest
+            exact = anchor([Keyframe(self.sketch, view)], sketch, reached, CAREFUL_STEPS)
+            reached = exact.view if exact else reached
         if matches and view.apart_px(reached) <= STILL_UNITS * unit_px(view.size):
             self._rate, self._stillness, self._rested_s = np.zeros(4), Stillness(frame, sketch), frame.time_s
         elif matches or frame.time_s - self._rested_s > BLINDED_S:

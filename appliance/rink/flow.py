@@ -1,17 +1,21 @@
 """Optical flow between two pictures: it reaches far and survives blur, but drifts when it is chained."""
 
+import copy
+
 import cv2
 import numpy as np
 
 from appliance.arrays import Flags, Floats, Image
 from appliance.rink.camera import View
-from appliance.rink.matches import Fit, Matches, fit_view, weights_from_gradients
+from appliance.rink.keyframe import Keyframe
+from appliance.rink.matches import Fit, Matches, fit_view, share, weights_from_gradients
 from appliance.rink.sketch import Sketch, cells_from_pixels, landmarks, pixels_from_cells, unit_px
 from appliance.rink.warp import seen_from
 
 SPACING_CELLS = 22  # about a hundred places in a picture
 SPARSE = 45  # with fewer places than this, they are looked for more densely
 BLURRED = 3.0  # times the usual error, on smeared ice with nothing sharp in view
+HAZE_CELLS = 2.0
 WINDOW_CELLS = 11
 NEAR_LEVELS = 1  # halvings; the fewer, the less a skater drags the scenery beside them along
 FAR_LEVELS = 3  # the guess may then be off by a tenth of the picture
@@ -20,6 +24,7 @@ ERROR_UNITS = 0.3
 ERROR_SHARE = 0.015  # of the distance moved: blur, and a lens that is not known exactly
 DOUBT_UNITS = 6.0  # how much a hand changes the camera's speed from one frame to the next
 PINNED_CELLS = 0.3  # a place that changes less than a shift this long would make it has not moved
+COAST_S = 0.25  # how long the last speed is a fair guess
 FAR_DOUBT_UNITS = 15.0
 MAX_PINNED_SHARE = 0.35  # with more, it is the camera that stands still
 STRAY_LEVELS = 12  # of grey, beyond what a shift by one cell explains
@@ -39,26 +44,35 @@ def follow(before: Sketch, view: View, after: Sketch, guess: View) -> tuple[Matc
     shown = ~after.hides(expected) & ~_burned_in(before.coarse, after.coarse, cells, tensors)
     error_px = ERROR_UNITS * unit_px(view.size) + ERROR_SHARE * view.apart_px(guess)
     weights = weights_from_gradients(tensors[shown], NOISE, error_px)
+    relit = _relit(before.coarse, cells[shown], after, expected[shown])
     reaches = [(NEAR_LEVELS, DOUBT_UNITS), (FAR_LEVELS, FAR_DOUBT_UNITS)]
     foreseen = view.apart_px(guess) > 1e-6  # a camera that has not been seen moving may be doing anything
     for levels, doubt_units in reaches if foreseen else reversed(reaches):
-        found, kept = _track(before.coarse, cells[shown], after, expected[shown], levels)
+        found, kept = _track(relit, cells[shown], after, expected[shown], levels)
         for slack in (1, BLURRED):
             matches = Matches(pixels[shown], found, weights / slack)[kept]
             fit = fit_flow(matches, view, guess, doubt_units)
-            if convincing(fit):
+            if convincing(fit, matches, foreseen and levels == NEAR_LEVELS):
                 return matches, fit.view
     return None
 
 
-def warped_flow(coarse: Image, view: View, after: Sketch, guess: View) -> Matches:
-    """Follow places from a coarse picture taken in quite another direction, zoom or light."""
-    warped, reach = _warped(coarse, view, after, guess)
-    hidden = (cv2.erode(reach, np.ones((WINDOW_CELLS, WINDOW_CELLS), np.uint8)) == 0) | after.hidden
+def warped_flow(keyframe: Keyframe, after: Sketch, guess: View, hazy: bool) -> Matches:
+    """Follow places from a keyframe taken in quite another direction, zoom or light.
+
+    With `hazy` both are blurred first, so that a smeared picture can be matched to a sharp one.
+    """
+    view = keyframe.view
+    warped, reach = _warped(keyframe.coarse, view, after, guess)
+    reach[seen_from(guess, keyframe.hidden.view(np.uint8), view)[0] > 0] = 0
+    hidden = (cv2.erode(reach, np.ones((WINDOW_CELLS // 2, WINDOW_CELLS // 2), np.uint8)) == 0) | after.hidden
+    if hazy:
+        after = copy.copy(after)
+        warped, after.coarse = (cv2.GaussianBlur(image, (0, 0), HAZE_CELLS) for image in (warped, after.coarse))
     cells, tensors = landmarks(warped, hidden, SPACING_CELLS * 3 // 4)
     expected = pixels_from_cells(cells, view.size, warped)
     found, kept = _track(warped, cells, after, expected, NEAR_LEVELS + 1)
-    weights = weights_from_gradients(tensors, NOISE, 3 * ERROR_UNITS * unit_px(view.size))
+    weights = weights_from_gradients(tensors, NOISE, (1 + hazy) * BLURRED * ERROR_UNITS * unit_px(view.size))
     return Matches(view.pixels_from_rays(guess.rays_from_pixels(expected)), found, weights)[kept]
 
 
@@ -84,9 +98,10 @@ def fit_flow(matches: Matches, view: View, guess: View, doubt_units: float = DOU
     return fit
 
 
-def convincing(fit: Fit) -> bool:
-    """Whether enough of the flow agrees with the view."""
-    return int(fit.agrees.sum()) >= max(MIN_AGREEING, MIN_SHARE * len(fit.errors))
+def convincing(fit: Fit, matches: Matches, foreseen: bool) -> bool:
+    """Whether enough of the flow agrees with the view. One that was not foreseen must be proven in both directions."""
+    enough = int(fit.agrees.sum()) >= max(MIN_AGREEING, MIN_SHARE * len(matches))
+    return enough and (foreseen or share(matches.weights[fit.agrees], matches.weights) >= MIN_SHARE)
 
 
 def _warped(coarse: Image, view: View, after: Sketch, later: View) -> tuple[Image, Image]:
@@ -94,6 +109,18 @@ def _warped(coarse: Image, view: View, after: Sketch, later: View) -> tuple[Imag
     warped, reach = seen_from(later, coarse, view)
     gain = cv2.mean(after.coarse, reach)[0] / max(cv2.mean(warped, reach)[0], 1)
     return cv2.convertScaleAbs(warped, alpha=gain), reach
+
+
+def _relit(coarse: Image, cells: Floats, after: Sketch, expected: Floats) -> Image:
+    """The earlier picture in the later one's exposure; to the flow, a flicker looks like every edge moving."""
+    if not len(cells):
+        return coarse
+    (x, y), (later_x, later_y) = (
+        cells.astype(int).T,
+        np.rint(cells_from_pixels(expected, after.size, coarse)).astype(int).T,
+    )
+    ratios = cv2.blur(after.coarse, (9, 9))[later_y, later_x] / np.maximum(cv2.blur(coarse, (9, 9))[y, x], 1)
+    return cv2.convertScaleAbs(coarse, alpha=float(np.median(ratios)))
 
 
 def _burned_in(before: Image, after: Image, cells: Floats, tensors: Floats) -> Flags:

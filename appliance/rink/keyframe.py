@@ -29,7 +29,7 @@ class Keyframe:
 
     def __init__(self, sketch: Sketch, view: View) -> None:
         self.view = view
-        self.coarse = sketch.coarse
+        self.coarse, self.hidden = sketch.coarse, sketch.hidden
         cells, _ = landmarks(sketch.coarse, sketch.hidden, SPACING_CELLS)
         self._pixels = pixels_from_cells(cells.astype(float), view.size, sketch.coarse)
         grid = (cells_from_pixels(self._pixels, view.size, sketch.fine)[:, None] + _OFFSETS).astype(np.float32)
@@ -46,8 +46,8 @@ class Keyframe:
         error_px = ERROR_UNITS * unit_px(view.size)
         self._weights = weights_from_gradients(tensors.astype(float) / len(_OFFSETS), NOISE, error_px)
 
-    def find(self, sketch: Sketch, guess: View, steps: int = 2) -> tuple[Matches, int]:
-        """The patches found within two cells or so of where `guess` expects them, and how many were looked for."""
+    def find(self, sketch: Sketch, guess: View, steps: int = 2) -> tuple[Matches, Floats]:
+        """The patches found within two cells or so of where `guess` expects them, and the weights of all it expects."""
         unit = unit_px(guess.size)
         corners = (self._pixels[:, None] + np.array([[0, 0], [unit, 0], [0, unit]])).reshape(-1, 2)
         expected = guess.pixels_from_rays(self.view.rays_from_pixels(corners))
@@ -60,7 +60,8 @@ class Keyframe:
             answers = (probes @ _normalised(_samples(sketch.fine, places))[0][..., None]).transpose(0, 2, 1)
             centres = centres + np.minimum(np.maximum(answers[..., :2], -MAX_STEP_CELLS), MAX_STEP_CELLS) @ axes
         found = pixels_from_cells(centres[:, 0], guess.size, sketch.fine)
-        return Matches(self._pixels[shown], found, self._weights[shown])[answers[:, 0, 2] > MIN_LIKENESS], len(found)
+        sought = Matches(self._pixels[shown], found, self._weights[shown])
+        return sought[answers[:, 0, 2] > MIN_LIKENESS], sought.weights
 
 
 def distances(view: View, others: Sequence[View]) -> Floats:

@@ -6,6 +6,7 @@ from appliance.arrays import Floats
 from appliance.rink.camera import DISTORTION_RANGE, View
 
 USUAL_FOCAL_WIDTHS = 1.2  # a camcorder that is zoomed in a little
+USUAL_READOUT_S = 0.01  # sensors take from none to a whole frame
 USUAL_TILT_RAD = -0.25  # from the seats to the ice
 
 
@@ -16,7 +17,7 @@ class Lens:
     focal_px: float  # at which `distortion` holds
     distortion: float = 0.0
     zoom_distortion: float = 0.0  # the part of it that fades as the lens zooms in
-    readout_s: float = 0.0
+    readout_s: float = USUAL_READOUT_S
 
     def shaped(self, view: View, rate: Floats) -> View:
         """The view with this lens's distortion, and the sweep of a (4,) motion per second."""

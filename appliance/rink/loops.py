@@ -8,7 +8,7 @@ import numpy as np
 from appliance.rink.bundle import Bundle
 from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
-from appliance.rink.link import Link, anchor, holds, link
+from appliance.rink.link import CAREFUL_STEPS, Link, anchor, link
 from appliance.rink.matches import OUTLIER, Matches
 from appliance.rink.search import ZOOM_STEP, Pattern, search
 from appliance.rink.sketch import Sketch, unit_px
@@ -17,11 +17,13 @@ NEAR = 0.55  # pictures apart; patches are found up to about here
 NEIGHBOURS = 3  # earlier keyframes that each is tied to, beside the one before
 RETURN_AFTER = 6  # keyframes; an overlap with one this much older closes a loop
 MAX_DRIFT = 1.2  # pictures, over a lap of blurred footage
+DRIFT_PER_KEYFRAME = 0.03  # pictures; a match that needs more is with other seats that look the same
 DRIFT_ZOOM_STEPS = 4
 MIN_LIKENESS = 0.35  # of a search's result, when only flow can check it
-CHAIN_ERROR_SHARE = 0.06  # of the distance between two keyframes, when they are too blurred for patches
+CHAIN_ERROR_SHARE = 0.04  # of the distance between two keyframes, when they are too blurred for patches
+ACROSS_ERROR = 5.0  # times that, sideways: what a blur leaves of a rink is level lines
 BROKEN_CHAIN_ERROR_SHARE = 0.5
-_GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], [0.25, 0.5, 0.75]), axis=-1).reshape(-1, 2)
+_GRID = np.stack(np.meshgrid([0.0, 0.5, 1.0], [0.0, 0.5, 1.0]), axis=-1).reshape(-1, 2)
 
 Links = dict[tuple[int, int], Matches]
 
@@ -55,13 +57,13 @@ def _chained(before: View, after: View, error_share: float) -> Matches:
     """What the chain of frames says about two views, as if it had been matched."""
     pixels = _GRID * before.size
     error_px = error_share * max(before.apart_px(after), 20 * unit_px(before.size))
-    weights = np.broadcast_to(np.eye(2) / error_px, (len(pixels), 2, 2))
+    weights = np.broadcast_to(np.diag([1 / ACROSS_ERROR, 1]) / error_px, (len(pixels), 2, 2))
     return Matches(pixels, after.pixels_from_rays(before.rays_from_pixels(pixels)), weights)
 
 
 def _loops(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Links:
     links: Links = {}
-    patterns = [Pattern(sketch.coarse) for sketch in sketches]
+    patterns = [Pattern(sketch) for sketch in sketches]
     for late in range(RETURN_AFTER, len(keyframes)):
         view = keyframes[late].view
         apart = distances(view, [keyframe.view for keyframe in keyframes[: late - RETURN_AFTER + 1]])
@@ -71,7 +73,7 @@ def _loops(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Links:
         early, found = nearest[0], link(keyframes[nearest[0]], sketches[late], view)
         if not (found and found.exact):
             early, found = _searched({i: keyframes[i] for i in nearest}, patterns, late, sketches[late], view)
-        if found:
+        if found and distances(view, [found.view])[0] < DRIFT_PER_KEYFRAME * (late - early):
             links[early, late] = found.matches
     return links
 
@@ -103,11 +105,9 @@ def _neighbours(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Li
         apart = distances(keyframes[late].view, [keyframe.view for keyframe in keyframes[:late]])
         nearest = {int(early) for early in np.argsort(apart, kind="stable")[:NEIGHBOURS] if apart[early] < NEAR}
         for early in sorted(nearest | {late - 1}):
-            fit, (patches,), sought = anchor([keyframes[early]], sketches[late], keyframes[late].view, steps=4)
-            if holds(fit, sought):
-                links[early, late] = patches[fit.agrees]
-            elif late - early >= RETURN_AFTER and (
-                found := link(keyframes[early], sketches[late], keyframes[late].view)
-            ):
+            found = anchor([keyframes[early]], sketches[late], keyframes[late].view, CAREFUL_STEPS)
+            if not found and late - early >= RETURN_AFTER:
+                found = link(keyframes[early], sketches[late], keyframes[late].view)
+            if found:
                 links[early, late] = found.matches
     return links

@@ -1,5 +1,6 @@
 """Places found in two pictures, and the view that explains them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,6 +25,13 @@ class Matches:
     before: Floats
     after: Floats
     weights: Floats  # (n, 2, 2): turns an error in pixels into standard deviations; along an edge it counts for little
+
+    @classmethod
+    def joined(cls, parts: Sequence["Matches"]) -> Self:
+        """All the parts' matches, in order."""
+        return cls(
+            *(np.concatenate(arrays) for arrays in zip(*((p.before, p.after, p.weights) for p in parts), strict=True))
+        )
 
     def __len__(self) -> int:
         return len(self.before)
@@ -52,6 +60,14 @@ def weights_from_gradients(tensors: Floats, noise: float, error_px: float) -> Fl
     scale = error_px * np.sqrt((xx + yy + 2 * root + 1e-9) * (xx + yy + noise**2))
     weights: Floats = (tensors + root[:, None, None] * np.eye(2)) / scale[:, None, None]  # the matrix's square root
     return weights
+
+
+def share(agreeing: Floats, sought: Floats) -> float:
+    """The part of the (n, 2, 2) weights sought that agrees, across or down, whichever is less.
+
+    Counting matches would not do: a level line agrees with any pan.
+    """
+    return float((np.einsum("nij,nij->j", agreeing, agreeing) / (np.einsum("nij,nij->j", sought, sought) + 1e-9)).min())
 
 
 def fit_view(guess: View, rays: Floats, pixels: Floats, weights: Floats, doubt_px: float) -> Fit:

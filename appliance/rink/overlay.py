@@ -13,10 +13,13 @@ from appliance.rink.warp import cropped
 from appliance.video.frame import Frame
 
 PICTURES = 6  # in different directions; scenery does not put the same edge in the same place in all of them
+EVERY_S = 0.25  # a skater whom the camera follows does not hold a pose through all of them
 APART = 0.1  # widths of the picture
-MIN_EDGE = 8  # grey levels per cell. Only upright edges count, since the pads' top stays level in a pan.
+MIN_EDGE = 4  # grey levels per cell. Only upright edges count, since the pads' top stays level in a pan.
 MIN_EDGE_CELLS = 4  # within reach of each other
 REACH_CELLS = (11, 7)  # across and down: to the next letter, and over digits that change
+BACKING_CELLS = (31, 7)  # how far the plain box behind a text may run on
+STEADY_LEVELS = 12
 BORDER_LEVEL = 24  # black, with a capture card's noise
 
 
@@ -27,12 +30,15 @@ class Overlay:
         self.mask: Flags | None = None  # spans the picture; None when nothing is burned in
         self._pictures: deque[Image] = deque(maxlen=PICTURES)
         self._view: View | None = None
+        self._time_s = -EVERY_S
 
     def observe(self, frame: Frame, view: View) -> None:
         """Take a frame into account if it looks somewhere new."""
-        if self._view and view.apart_px(self._view) < APART * view.size[0]:
+        if abs(frame.time_s - self._time_s) < EVERY_S or (
+            self._view and view.apart_px(self._view) < APART * view.size[0]
+        ):
             return
-        self._view = view
+        self._view, self._time_s = view, frame.time_s
         self._pictures.append(Sketch(frame).coarse)
         if len(self._pictures) == PICTURES:
             mask = _burned_in(self._pictures)
@@ -58,5 +64,7 @@ def _burned_in(pictures: Sequence[Image]) -> Flags:
     dark = np.max(pictures, axis=0) < BORDER_LEVEL
     border = dark.all(axis=0) | dark.all(axis=1)[:, None]
     near_edges = cv2.boxFilter(lasting.view(np.uint8), -1, REACH_CELLS, normalize=False) >= MIN_EDGE_CELLS
-    mask: Flags = near_edges | (cv2.dilate(border.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    steady = np.ptp(pictures, axis=0) < STEADY_LEVELS
+    backing = steady & (cv2.dilate(near_edges.view(np.uint8), np.ones(BACKING_CELLS[::-1], np.uint8)) > 0)
+    mask: Flags = near_edges | backing | (cv2.dilate(border.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
     return mask

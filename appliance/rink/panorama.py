@@ -62,6 +62,8 @@ class Panorama:
             self._view, self._view_since_s = view, frame.time_s
         if not view.registered:
             return
+        if not self._on_plate(view):
+            self._overlay.observe(frame, view)
         gain, unseen = _compare(self._crops(view), frame, people)
         self._gain = self._gain if gain is None else gain
         period_s = EARLY_REFRESH_S if unseen > UNSEEN_SHARE else REFRESH_S
@@ -111,7 +113,6 @@ class Panorama:
             self._plate.refresh(frame, self._gain, people)
             self._plate_is_newer = True
         elif self._sphere:
-            self._overlay.observe(frame, view)
             hidden = covered(people, frame.size, coarse_shape(frame.size))
             self._sphere.refresh(Shot(frame, view, _either(hidden, self._overlay.mask), self._gain))
 

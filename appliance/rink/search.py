@@ -3,21 +3,25 @@
 import cv2
 import numpy as np
 
-from appliance.arrays import Image
+from appliance.arrays import Floats, Image
 from appliance.rink.camera import View
+from appliance.rink.keyframe import Keyframe
+from appliance.rink.sketch import Sketch
 
 SHRINK = 4  # coarse cells to a cell of the search; blur and small turns vanish at this size
 MAX_SHIFT = 0.35  # of the picture; beyond it a neighbouring keyframe is nearer
 ZOOM_STEP = 1.1
 MAX_ZOOM_STEPS = 8  # either way: a little over twice
+GLANCE_CELLS = (8, 9)
 FAINT = 4.0  # grey levels; contrast above this is evened out, so that captions and skaters do not decide
 
 
 class Pattern:
     """A coarse picture's light and dark, at each size that the search tries."""
 
-    def __init__(self, coarse: Image) -> None:
-        self._small = cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    def __init__(self, picture: Sketch | Keyframe) -> None:
+        self._shown = (~picture.hidden).astype(np.float32)
+        self._small = cv2.resize(picture.coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         self._sizes: dict[int, Image] = {}
 
     def at(self, steps: int) -> Image:
@@ -25,9 +29,18 @@ class Pattern:
         if steps not in self._sizes:
             size = [max(round(side * 2 / SHRINK / ZOOM_STEP**steps), 3) for side in self._small.shape[::-1]]
             grey = cv2.resize(self._small, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-            detail = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 2.5)
+            shown = cv2.resize(self._shown, size)
+            surround = cv2.GaussianBlur(grey * shown, (0, 0), 2.5) / (cv2.GaussianBlur(shown, (0, 0), 2.5) + 1e-3)
+            detail = cv2.GaussianBlur((grey - surround) * shown, (0, 0), 0.7)
             self._sizes[steps] = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 3) + FAINT**2)
         return self._sizes[steps]
+
+
+def glance(coarse: Image) -> Floats:
+    """A unit vector of the picture's broad light and dark; the product of two says how alike they look."""
+    grey = cv2.resize(coarse, GLANCE_CELLS, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+    grey -= grey.mean()
+    return grey / (np.linalg.norm(grey) + 1)
 
 
 def search(known: Pattern, view: View, sought: Pattern, zoom_steps: range) -> tuple[float, View]:

@@ -9,6 +9,8 @@ from appliance.video.frame import Frame
 STILL_UNITS = 0.2  # 0.6 pixels at 1080p; a camera that moved less has not moved
 SPACING_CELLS = 12
 MIN_CONTRAST = 12.0  # grey levels across an edge, well above a codec's noise
+MAX_CHANGE = 0.3  # of an edge's height; with more, the edge is gone or somebody stands in front of it
+MIN_SHARE = 0.45  # of a group's edges, which must still be there
 MIN_EDGES = 5  # in a group, for its median to mean something
 
 
@@ -39,9 +41,9 @@ class Stillness:
             return False
         for where, heights, limit in self._groups:
             now, contrast = _heights(frame.planes[0][where])
-            shifts = np.sort(np.where(contrast > MIN_CONTRAST / 3, now - heights, np.inf))
-            middle = len(shifts) // 2
-            if abs(shifts[middle]) > limit / 2 or np.sort(np.abs(shifts))[middle] > 2 * limit:
+            shifts = now - heights
+            shifts = np.sort(shifts[(contrast > MIN_CONTRAST / 3) & (np.abs(shifts) < MAX_CHANGE)])
+            if len(shifts) < MIN_SHARE * len(heights) or abs(shifts[len(shifts) // 2]) > limit / 2:
                 return False
         return len(self._groups) >= 2
 

@@ -174,7 +174,8 @@ class Survey:
         lens = Lens(first.focal_px, first.distortion)
         chained, rates_px = chain.path(first, lens)
         places = sorted(self._sketches)
-        bundle = Bundle([chained[place] for place in places], rates_px[places], lens)
+        views = [lens.shaped(chained[place], rates_px[place] / scale_px(chained[place])) for place in places]
+        bundle = Bundle(views, rates_px[places], lens)
         sketches = [self._sketches[place] for place in places]
         if math.isinf(self._moved_s):
             return _Map(

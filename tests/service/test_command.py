@@ -70,10 +70,12 @@ def test_the_daemon_outlasts_its_file_and_stops_cleanly(run, tmp_path, stop):
     with running(*run, "--data-dir", tmp_path, "--box", "Hall #2") as (process, _, broker):
         with Subscriber(broker, "rinkside/Hall-2/#") as subscriber:
             subscriber.wait_for("status", state="ended")
+            assert process.stderr.readline() == "The video has ended.\n"
+            assert process.stderr.readline() == "The page stays up until you press Ctrl-C.\n"
             process.send_signal(stop)
             subscriber.wait_for("availability", state="stopped")
         assert process.wait(PATIENCE_S) == 0
-        assert process.stderr.read().endswith("The video has ended.\nThe page stays up until you press Ctrl-C.\n")
+        assert process.stderr.read() == ""
 
 
 def test_a_killed_daemon_leaves_its_last_will(run, tmp_path, mosquitto):

@@ -14,12 +14,15 @@ from appliance.arrays import Image
 SAMPLES = (480, 270)  # two by two of these make a cell, and a far skater fills a cell or two
 MOTION_LEVELS = 36  # in a cell; skaters give 60 to 190, sensor noise and key frames under 20
 NOISE_LEVELS = 24  # coding the same picture again changes a cell by less than this,
+NOISE_PEAK = 7  # or, from a noisy dongle, by less than this many times the mean,
 REPEAT_SHARE = 0.4  # and by less than this share of what the motion before it did
 REPEATS_S = 0.15  # a dongle repeats no picture for longer
 REPEATING_S = 1.0  # a source that repeated a picture this lately needs less proof for the next
 STRIDE_S = 0.3  # changes further apart are no motion, but a clock or a blinking light
 FROZEN_S = 1.0  # stopped in mid-stride for this long
 IDENTICAL_S = 1.6  # not one sample changed for this long: even an empty rink shows some noise
+SETTLE_S = 1.0  # a codec refines a new still picture for this long
+CUT_LEVELS = 12  # a mean change this large may be another picture altogether
 EDGE = 0.1  # motion within this share of the picture's edge may simply have left
 PATCH_PX = 24  # half the side of the patch that is examined at full resolution
 STEP_GROWTH = 1.8  # one step's change against the step before; a skater who has gone metres changes far more,
@@ -35,6 +38,7 @@ class Change:
     luma: Image  # the whole plane
     samples: Image
     cells: Image  # levels gained, or lost if negative
+    overall: float  # the mean change either way
     peak: float  # the largest change either way
     motion: float  # the lesser of the largest gain and the largest loss: light and captions change one way only
     patch: tuple[slice, slice]  # of `luma`, round the largest change
@@ -47,7 +51,8 @@ class ChangeWatch:
         self.interlaced = False
         self.frozen = False
         self._last: Change | None = None
-        self._last_s = self._varied_s = 0.0
+        self._last_s = self._varied_s = self._cut_s = 0.0
+        self._was_key = self._noiseless = False
         self._moved_s = self._repeated_s = -float("inf")
         self._in_stride = False  # something moved in the last new picture, and shortly before it too
         self._comb_votes = 0
@@ -61,14 +66,13 @@ class ChangeWatch:
         column, row = most_at if most > -least else least_at
         x, y = column * luma.shape[1] // cells.shape[1], row * luma.shape[0] // cells.shape[0]
         patch = slice(max(y - PATCH_PX, 0), y + PATCH_PX), slice(max(x - PATCH_PX, 0), x + PATCH_PX)
-        return Change(luma, samples, cells, max(most, -least), min(most, -least), patch)
+        overall = cv2.norm(cells, cv2.NORM_L1) / cells.size
+        return Change(luma, samples, cells, overall, max(most, -least), min(most, -least), patch)
 
-    def is_new(self, change: Change, time_s: float, standalone: bool) -> bool:
-        """False for a repeated or frozen picture. A `standalone` one was coded without reference to any other."""
+    def is_new(self, change: Change, time_s: float, key: bool) -> bool:
+        """False for a repeated or frozen picture. A `key` one was coded without reference to any other."""
         last = self._last
-        if last is None or change.peak > 0:
-            self._varied_s = time_s
-        elif standalone or time_s - self._varied_s > IDENTICAL_S:
+        if self._is_copy(change, time_s, key):
             self.frozen = self.frozen or time_s - self._varied_s > FROZEN_S
             return False
         if last and last.luma.shape == change.luma.shape:
@@ -92,6 +96,21 @@ class ChangeWatch:
         far = cv2.dilate(before, np.ones((5, 5), np.uint8)) == 0
         return bool(now.sum() <= STEP_GROWTH * before.sum() and now[far].sum() <= STRAY_SHARE * now.sum())
 
+    def _is_copy(self, change: Change, time_s: float, key: bool) -> bool:
+        """Whether the picture lacks even a sensor's noise.
+
+        A codec may leave out the noise of an empty rink too, so this counts only where it cannot have: across key
+        frames, or in a view that has shown no noise since it came up.
+        """
+        all_keys, self._was_key = key and self._was_key, key
+        if self._last is None or change.overall > CUT_LEVELS or self.frozen:
+            self._cut_s = time_s
+        if self._last is None or change.peak > 0:
+            self._varied_s, self._noiseless = time_s, time_s - self._cut_s <= SETTLE_S
+            return False
+        self._noiseless = self._noiseless or key
+        return all_keys or (self._noiseless and time_s - self._varied_s > IDENTICAL_S)
+
     def _should_have_moved(self, last: Change, time_s: float) -> bool:
         if time_s - self._last_s <= REPEATS_S and time_s - self._repeated_s <= REPEATING_S:
             return last.peak > NOISE_LEVELS
@@ -101,7 +120,7 @@ class ChangeWatch:
 
 
 def _alike(last: Change, change: Change) -> bool:
-    noise = min(NOISE_LEVELS, REPEAT_SHARE * last.peak)
+    noise = min(max(NOISE_LEVELS, NOISE_PEAK * change.overall), REPEAT_SHARE * last.peak)
     if change.peak > noise:
         return False
     # A tiny skater can move between the samples, so look closely at where the motion was.

@@ -7,7 +7,7 @@ from fractions import Fraction
 import av
 
 from appliance.video.blank import blank_reason
-from appliance.video.change import ChangeWatch
+from appliance.video.change import CUT_LEVELS, Change, ChangeWatch
 from appliance.video.clock import Clock
 from appliance.video.frame import Frame
 from appliance.video.packets import Format, Packet, check_size, decode, open_codec
@@ -16,6 +16,7 @@ from appliance.video.planes import Planes, displayed_size, in_video_range, plane
 FRAME_PERIOD_S = 1 / 31  # more frames than this cost time and add no accuracy
 EARLY_S = 0.011  # a frame may come this much before it is due; less than a step at 50 a second leaves over
 BLANK_S = 0.5  # a shorter blank is a flash or a cut, not a lost signal
+LOOK_EVERY_S = 0.25  # for a blank picture that fades in; a cut to one is looked at at once
 SMEARED_S = 2.0  # damage lasts until the next key frame, which cameras send within this
 
 
@@ -46,9 +47,10 @@ class Decoder:
         self._hidden_us: set[int | None] = set()
         self._arrived_s: float | None = None
         self._size: tuple[int, int] | None = None
-        self._due_s = self._seen_s = 0.0
+        self._due_s = self._seen_s = self._look_s = 0.0
+        self._blank: str | None = None
         self._damaged_s: float | None = None
-        self._broken = self._was_key = self._warming_up = False
+        self._broken = self._warming_up = False
         self._damage, self._jumps, self._outages = Trouble(), Trouble(), Trouble()
 
     @property
@@ -78,7 +80,7 @@ class Decoder:
         if self._codec is None or packet.format.part != self._format.part:
             frames = self.flush()
             self._format, self._codec = packet.format, open_codec(packet.format)
-            self._was_key, self._warming_up = False, packet.format.warms_up
+            self._warming_up = packet.format.warms_up
             if packet.arrived_s is not None:
                 self.clock.interrupt()
         self._arrived_s = packet.arrived_s
@@ -117,12 +119,11 @@ class Decoder:
         if guessed:
             self._broken = True
             self._jumps.note(time_s)
-        standalone, self._was_key = picture.key_frame and self._was_key, picture.key_frame
         if self._smeared(picture):
             return None
-        new = self._watch.is_new(change, time_s, standalone)
+        new = self._watch.is_new(change, time_s, picture.key_frame)
         warming_up, self._warming_up = self._warming_up, False
-        if not self._has_signal(planes) or not new or warming_up or time_s < self._due_s - EARLY_S:
+        if not self._has_signal(planes, change) or not new or warming_up or time_s < self._due_s - EARLY_S:
             return None
         self._due_s = max(self._due_s, time_s) + FRAME_PERIOD_S
         return self._dress(picture, planes, full_range)
@@ -145,8 +146,10 @@ class Decoder:
             return False
         return picture.is_corrupt or not overdue
 
-    def _has_signal(self, planes: Planes) -> bool:
-        blank = blank_reason(planes)
+    def _has_signal(self, planes: Planes, change: Change) -> bool:
+        if change.overall > CUT_LEVELS or self._blank or self.clock.time_s >= self._look_s:
+            self._blank, self._look_s = blank_reason(planes), self.clock.time_s + LOOK_EVERY_S
+        blank = self._blank
         if not blank:
             self._seen_s = self.clock.time_s
         lasting = blank if self.clock.time_s - self._seen_s >= BLANK_S else None

@@ -1,5 +1,6 @@
 """Pictures that show nothing are no signal. A rink on which little or nothing happens is not among them."""
 
+import numpy as np
 import pytest
 
 from appliance.video.decoder import Decoder
@@ -67,6 +68,13 @@ def test_a_picture_that_never_changed_at_all_is_frozen(good, tmp_path, coding):
 @pytest.mark.parametrize("coding", [MJPEG, X264, STREAM], ids=["mjpeg", "camcorder", "stream"])
 def test_a_rink_where_nothing_moves_has_a_signal(good, tmp_path, coding):
     frames, report = watch(still(good, NOISE, coding, tmp_path / "a.mkv"))
+    assert (len(frames), report) == (100, None)
+
+
+def test_an_empty_rink_whose_noise_the_codec_leaves_out_has_a_signal(good, tmp_path):
+    path = still(good, f"{NOISE}:enable='lt(t,1.5)'", "-c:v libx264 -preset ultrafast -qp 20", tmp_path / "a.mkv")
+    frames, report = watch(path)
+    assert np.array_equal(frames[50].planes[0], frames[-1].planes[0])
     assert (len(frames), report) == (100, None)
 
 

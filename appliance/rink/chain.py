@@ -3,6 +3,7 @@
 The flow is kept, so that the path can be worked out again once the lens that explains it best has been found.
 """
 
+import copy
 import itertools
 import math
 from dataclasses import dataclass, replace
@@ -11,7 +12,8 @@ import numpy as np
 
 from appliance.arrays import Floats
 from appliance.rink.camera import View
-from appliance.rink.flow import COAST_S, MIN_AGREEING, SPACING_CELLS, fit_flow, follow, strays
+from appliance.rink.clutter import strays
+from appliance.rink.flow import COAST_S, MIN_AGREEING, SPACING_CELLS, fit_flow, follow
 from appliance.rink.keyframe import ZOOM_DISTANCE, Keyframe
 from appliance.rink.lens import Lens, usual_view
 from appliance.rink.link import CAREFUL_STEPS, anchor
@@ -40,11 +42,12 @@ class Chain:
     """Steps from a first frame. Place 0 is that frame, and place n is reached by step n - 1."""
 
     def __init__(self, frame: Frame) -> None:
-        self.sketch = Sketch(frame)  # of the present place
+        self._sketch = Sketch(frame)  # of the present place
         self.steps: list[Step] = []
-        self.blank = len(landmarks(self.sketch.coarse, self.sketch.hidden, SPACING_CELLS)[0]) < MIN_AGREEING
+        self.blank = len(landmarks(self._sketch.coarse, self._sketch.hidden, SPACING_CELLS)[0]) < MIN_AGREEING
         self._view = usual_view(frame.size)
-        self._stillness: Stillness | None = Stillness(frame, self.sketch)
+        self._stillness: Stillness | None = Stillness(frame, self._sketch)
+        self._before: tuple[Sketch, View] | None = None  # the place before, and the view that the step led to
         self._rate = np.zeros(4)
         self._time_s, self._rested_s = frame.time_s, -math.inf
 
@@ -55,19 +58,27 @@ class Chain:
             self._rested_s = frame.time_s
             return
         sketch, view = Sketch(frame), self._view
-        sketch.hidden = self.sketch.hidden  # the operator keeps the skaters about where they were
         guess = view.moved(self._rate * min(gap_s, COAST_S))
-        matches, reached = follow(self.sketch, view, sketch, guess) or (None, guess)
+        matches, reached = follow(self._sketch, view, sketch, guess) or (None, guess)
         if self._stillness and matches:  # the flow is too rough to say that a camera has left its rest
-            exact = anchor([Keyframe(self.sketch, view)], sketch, reached, CAREFUL_STEPS)
+            exact = anchor([Keyframe(self._sketch, view)], sketch, reached, CAREFUL_STEPS)
             reached = exact.view if exact else reached
         if matches and view.apart_px(reached) <= STILL_UNITS * unit_px(view.size):
             self._rate, self._stillness, self._rested_s = np.zeros(4), Stillness(frame, sketch), frame.time_s
         elif matches or frame.time_s - self._rested_s > BLINDED_S:
-            self._rate = view.motion_to(reached) / gap_s * (1 if matches else math.exp(-gap_s / COAST_S))
+            # A move from rest may have taken any number of frames, so it says nothing of the speed.
+            kept = 0 if self._stillness else 1 if matches else math.exp(-gap_s / COAST_S)
+            self._rate = view.motion_to(reached) / gap_s * kept
             self.steps.append(Step(frame.time_s, gap_s, view.motion_to(reached) * scale_px(view), matches))
-            sketch.hidden = strays(self.sketch, view, sketch, reached)
-            self.sketch, self._stillness, self._rested_s = sketch, None, -math.inf
+            self._before = self._sketch, reached
+            self._sketch, self._stillness, self._rested_s = sketch, None, -math.inf
+
+    def sketch(self) -> Sketch:
+        """The picture at the present place, with everything hidden that did not move with the scenery."""
+        sketch = copy.copy(self._sketch)
+        if self._before:
+            sketch.hidden = strays(self._before[0].coarse, self._view, sketch.coarse, self._before[1])
+        return sketch
 
     def pictures(self, motion_px: Floats) -> float:
         """How far a (4,) motion is, in pictures panned or tilted."""

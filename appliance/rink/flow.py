@@ -7,10 +7,11 @@ import numpy as np
 
 from appliance.arrays import Flags, Floats, Image
 from appliance.rink.camera import View
+from appliance.rink.clutter import figures, pinned
 from appliance.rink.keyframe import Keyframe
 from appliance.rink.matches import Fit, Matches, fit_view, share, weights_from_gradients
 from appliance.rink.sketch import Sketch, cells_from_pixels, landmarks, pixels_from_cells, unit_px
-from appliance.rink.warp import seen_from
+from appliance.rink.warp import seen_from, seen_like
 
 SPACING_CELLS = 22  # about a hundred places in a picture
 SPARSE = 45  # with fewer places than this, they are looked for more densely
@@ -23,25 +24,21 @@ NOISE = 2.0  # grey levels per cell; fainter places count for less
 ERROR_UNITS = 0.3
 ERROR_SHARE = 0.015  # of the distance moved: blur, and a lens that is not known exactly
 DOUBT_UNITS = 6.0  # how much a hand changes the camera's speed from one frame to the next
-PINNED_CELLS = 0.3  # a place that changes less than a shift this long would make it has not moved
 COAST_S = 0.25  # how long the last speed is a fair guess
 FAR_DOUBT_UNITS = 15.0
-MAX_PINNED_SHARE = 0.35  # with more, it is the camera that stands still
-STRAY_LEVELS = 12  # of grey, beyond what a shift by one cell explains
-STRAY_MARGIN_CELLS = 9
-MAX_STRAY_SHARE = 0.6  # with more, it is the view that is wrong
 MIN_AGREEING = 8
 MIN_SHARE = 0.3
 
 
 def follow(before: Sketch, view: View, after: Sketch, guess: View) -> tuple[Matches, View] | None:
     """Places followed from one frame to the next, starting where `guess` expects them, and the view that they give."""
-    cells, tensors = landmarks(before.coarse, before.hidden, SPACING_CELLS)
+    hidden = figures(before.coarse) | before.hidden
+    cells, tensors = landmarks(before.coarse, hidden, SPACING_CELLS)
     if len(cells) < SPARSE:
-        cells, tensors = landmarks(before.coarse, before.hidden, SPACING_CELLS // 2)
+        cells, tensors = landmarks(before.coarse, hidden, SPACING_CELLS // 2)
     pixels = pixels_from_cells(cells, view.size, before.coarse)
     expected = guess.pixels_from_rays(view.rays_from_pixels(pixels))
-    shown = ~after.hides(expected) & ~_burned_in(before.coarse, after.coarse, cells, tensors)
+    shown = ~after.hides(expected) & ~pinned(before.coarse, after.coarse, cells, tensors)
     error_px = ERROR_UNITS * unit_px(view.size) + ERROR_SHARE * view.apart_px(guess)
     weights = weights_from_gradients(tensors[shown], NOISE, error_px)
     relit = _relit(before.coarse, cells[shown], after, expected[shown])
@@ -63,7 +60,7 @@ def warped_flow(keyframe: Keyframe, after: Sketch, guess: View, hazy: bool) -> M
     With `hazy` both are blurred first, so that a smeared picture can be matched to a sharp one.
     """
     view = keyframe.view
-    warped, reach = _warped(keyframe.coarse, view, after, guess)
+    warped, reach = seen_like(after.coarse, guess, keyframe.coarse, view)
     reach[seen_from(guess, keyframe.hidden.view(np.uint8), view)[0] > 0] = 0
     hidden = (cv2.erode(reach, np.ones((WINDOW_CELLS // 2, WINDOW_CELLS // 2), np.uint8)) == 0) | after.hidden
     if hazy:
@@ -74,18 +71,6 @@ def warped_flow(keyframe: Keyframe, after: Sketch, guess: View, hazy: bool) -> M
     found, kept = _track(warped, cells, after, expected, NEAR_LEVELS + 1)
     weights = weights_from_gradients(tensors, NOISE, (1 + hazy) * BLURRED * ERROR_UNITS * unit_px(view.size))
     return Matches(view.pixels_from_rays(guess.rays_from_pixels(expected)), found, weights)[kept]
-
-
-def strays(before: Sketch, view: View, after: Sketch, later: View) -> Flags:
-    """The later frame's coarse cells that did not move with the scenery: skaters and captions, before any is boxed."""
-    warped, reach = _warped(before.coarse, view, after, later)
-    square = np.ones((3, 3), np.uint8)
-    beyond = cv2.max(
-        cv2.subtract(after.coarse, cv2.dilate(warped, square)), cv2.subtract(cv2.erode(warped, square), after.coarse)
-    )
-    stray = cv2.threshold(beyond & reach, STRAY_LEVELS, 1, cv2.THRESH_BINARY)[1]
-    near: Flags = cv2.boxFilter(stray, -1, (STRAY_MARGIN_CELLS, STRAY_MARGIN_CELLS), normalize=False) > 2
-    return near & (np.count_nonzero(near) < MAX_STRAY_SHARE * near.size)
 
 
 def fit_flow(matches: Matches, view: View, guess: View, doubt_units: float = DOUBT_UNITS) -> Fit:
@@ -104,13 +89,6 @@ def convincing(fit: Fit, matches: Matches, foreseen: bool) -> bool:
     return enough and (foreseen or share(matches.weights[fit.agrees], matches.weights) >= MIN_SHARE)
 
 
-def _warped(coarse: Image, view: View, after: Sketch, later: View) -> tuple[Image, Image]:
-    """An earlier picture in a later one's view and exposure, and a mask of where it reaches."""
-    warped, reach = seen_from(later, coarse, view)
-    gain = cv2.mean(after.coarse, reach)[0] / max(cv2.mean(warped, reach)[0], 1)
-    return cv2.convertScaleAbs(warped, alpha=gain), reach
-
-
 def _relit(coarse: Image, cells: Floats, after: Sketch, expected: Floats) -> Image:
     """The earlier picture in the later one's exposure; to the flow, a flicker looks like every edge moving."""
     if not len(cells):
@@ -121,14 +99,6 @@ def _relit(coarse: Image, cells: Floats, after: Sketch, expected: Floats) -> Ima
     )
     ratios = cv2.blur(after.coarse, (9, 9))[later_y, later_x] / np.maximum(cv2.blur(coarse, (9, 9))[y, x], 1)
     return cv2.convertScaleAbs(coarse, alpha=float(np.median(ratios)))
-
-
-def _burned_in(before: Image, after: Image, cells: Floats, tensors: Floats) -> Flags:
-    """Which places stay put while most of the picture changes: captions, a camera's display, black borders."""
-    x, y = cells.astype(int).T
-    change = cv2.blur(cv2.absdiff(before, after), (5, 5))[y, x]
-    pinned: Flags = change < PINNED_CELLS * np.sqrt(tensors[:, 0, 0] + tensors[:, 1, 1])
-    return pinned & (pinned.sum() < MAX_PINNED_SHARE * len(pinned))
 
 
 def _track(image: Image, cells: Floats, after: Sketch, expected: Floats, levels: int) -> tuple[Floats, Flags]:

@@ -9,7 +9,7 @@ import numpy as np
 from appliance.arrays import Box
 from appliance.rink.atlas import Atlas
 from appliance.rink.camera import View
-from appliance.rink.flow import COAST_S, follow, strays
+from appliance.rink.flow import COAST_S, follow
 from appliance.rink.keyframe import Keyframe
 from appliance.rink.lens import Lens
 from appliance.rink.link import DOUBT_UNITS, Link
@@ -36,7 +36,6 @@ class Registrar:
         self._time_s = self._anchored_s = self._seen_s = 0.0
         self._rest_since_s = self._tried_s = -math.inf
         self._sketch: Sketch | None = None
-        self._before_last: tuple[Sketch, View] | None = None
         self._stillness: Stillness | None = None
 
     def locate(self, frame: Frame, people: Sequence[Box]) -> View:
@@ -53,7 +52,6 @@ class Registrar:
                 view, self._rate, self._stillness = self._rest, np.zeros(4), Stillness(frame, sketch)
         elif view.registered and self._view is not self._rest:  # one odd frame does not end a rest
             self._rest, self._rest_since_s = view.swept(np.zeros(3)), frame.time_s
-        self._before_last = (self._sketch, self._view) if self._sketch and not self._stillness else None
         self._view, self._sketch, self._time_s = view, sketch, frame.time_s
         return view
 
@@ -90,16 +88,8 @@ class Registrar:
         return max(time_s - self._time_s, 1e-3)
 
     def _follow(self, sketch: Sketch, guess: View, gap_s: float) -> View | None:
-        """The view by the flow from the frame before. What did not move with the scenery then is left out."""
-        if self._sketch is None:
-            return None
-        before, people = self._sketch, sketch.hidden
-        if self._before_last:
-            before.hidden = before.hidden | strays(*self._before_last, before, self._view)
-        sketch.hidden = people | before.hidden  # the operator keeps the skaters about where they were
-        _, view = follow(before, self._view, sketch, guess) or (None, None)
-        sketch.hidden = people
-        return view and self._lens.shaped(view, self._view.motion_to(view) / gap_s)
+        followed = self._sketch and follow(self._sketch, self._view, sketch, guess)
+        return self._lens.shaped(followed[1], self._view.motion_to(followed[1]) / gap_s) if followed else None
 
     def _find(self, sketch: Sketch, guess: View, time_s: float, lost: bool) -> Link | None:
         if time_s - self._tried_s < FIND_EVERY_S:

@@ -23,21 +23,26 @@ class _Kept:
     progress: float  # in shots
 
 
+def _progress(time_s: float, travelled: float) -> float:
+    return time_s / EVERY_S + travelled / EVERY_PICTURES
+
+
 class Shots:
     """Frames spread evenly over time and over the camera's path."""
 
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
 
+    def wants(self, time_s: float, travelled: float) -> bool:
+        """Whether a frame is worth keeping, after the camera has panned this many pictures in all."""
+        return not self._kept or _progress(time_s, travelled) >= self._kept[-1].progress + 1
+
     def add(self, frame: Frame, place: int, travelled: float, hidden: Flags | None) -> None:
-        """Offer a frame at a place of the chain, after the camera has panned this many pictures in all."""
-        progress = frame.time_s / EVERY_S + travelled / EVERY_PICTURES
-        if self._kept and progress < self._kept[-1].progress + 1:
-            return
+        """Keep the frame at a place of the chain, and let go of the most dispensable if there are too many."""
         if place and max(frame.planes[0].shape) > MAX_MOVING_WIDTH:
             y, u, v = (cv2.resize(plane, None, fx=0.5, fy=0.5) for plane in frame.planes)
             frame = replace(frame, planes=(y, u, v))
-        self._kept.append(_Kept(frame, place, hidden, progress))
+        self._kept.append(_Kept(frame, place, hidden, _progress(frame.time_s, travelled)))
         while len(self._kept) > 3 and (self._bytes() > MAX_BYTES or (not place and len(self._kept) > MAX_STILL_SHOTS)):
             # Waiting adds little once a place has been seen a few times, so the path counts for more than the time.
             gaps = np.diff([kept.progress - 0.9 * kept.frame.time_s / EVERY_S for kept in self._kept])

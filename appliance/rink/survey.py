@@ -75,10 +75,12 @@ class Survey:
         assert self._chain
         for moment_s in self._reached():
             self._marked[moment_s] = len(self._chain.steps), moment_s - frame.time_s
-            self._sketches[len(self._chain.steps)] = self._chain.sketch
+            self._sketches[len(self._chain.steps)] = self._chain.sketch()
         self._places[frame.time_s] = len(self._chain.steps)
-        stepped = self._chain.steps and self._chain.steps[-1].time_s == frame.time_s
-        self._shots.add(frame, len(self._chain.steps), self._travelled, self._chain.sketch.hidden if stepped else None)
+        if self._shots.wants(frame.time_s, self._travelled):
+            stepped = self._chain.steps and self._chain.steps[-1].time_s == frame.time_s
+            hidden = self._chain.sketch().hidden if stepped else None
+            self._shots.add(frame, len(self._chain.steps), self._travelled, hidden)
         if len(self._sketches) >= MAX_KEYFRAMES or len(self._chain.steps) >= MAX_STEPS:
             self._complete(frame, self._chain)
             return not self._due_s
@@ -118,7 +120,7 @@ class Survey:
 
     def _start(self, frame: Frame) -> None:
         self._chain = Chain(frame)
-        self._sketches: dict[int, Sketch] = {0: self._chain.sketch}  # the keyframes, by the chain's place
+        self._sketches: dict[int, Sketch] = {0: self._chain.sketch()}  # the keyframes, by the chain's place
         self._places: dict[float, int] = {}  # by the frame's time
         self._shots = Shots()
         self._started_s, self._moved_s = frame.time_s, math.inf
@@ -136,7 +138,7 @@ class Survey:
         if chain.pictures(self._from_start_px) > MOVED:
             self._moved_s = min(self._moved_s, frame.time_s)
         if chain.pictures(self._from_keyframe_px) > KEYFRAME_EVERY:
-            self._sketches[place + 1] = chain.sketch
+            self._sketches[place + 1] = chain.sketch()
 
     def _reached(self) -> list[float]:
         """The marked moments for which this frame is the nearest."""
@@ -166,7 +168,7 @@ class Survey:
             self._late[moment_s] = view
 
     def _map(self, chain: Chain) -> _Map:
-        self._sketches[len(chain.steps)] = chain.sketch
+        self._sketches[len(chain.steps)] = chain.sketch()
         self._marked |= {moment_s: (len(chain.steps), 0.0) for moment_s in self._due_s}
         first = chain.likely_view()
         if self._calibration and self._calibration.point and math.isinf(self._moved_s):

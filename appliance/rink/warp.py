@@ -44,6 +44,12 @@ def seen_from(view: View, image: Image, source: View) -> tuple[Image, Image]:
     return sampled(image, cells), reach(image, cells)
 
 
+def seen_like(model: Image, view: View, grey: Image, source: View) -> tuple[Image, Image]:
+    """As `seen_from`, and as bright as `model`, which shows `view`."""
+    warped, shown = seen_from(view, grey, source)
+    return cv2.convertScaleAbs(warped, alpha=cv2.mean(model, shown)[0] / max(cv2.mean(warped, shown)[0], 1)), shown
+
+
 def sampled(image: Image, cells: Image) -> Image:
     """The image at (rows, columns, 2) cells. Beyond the image its edge is repeated."""
     return cv2.remap(image, cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

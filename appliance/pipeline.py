@@ -1,5 +1,6 @@
 """The one pipeline behind `run` and `analyze`: frames in, laps and positions out."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -60,11 +61,14 @@ def _track(frames: Iterator[Frame], venue: Venue, outlines: bool) -> Iterator[Up
     tracker, portraits = Tracker(venue, outlines=outlines), Portraits()
     floor = tracker.floor
     timer = Timer(floor, _finish_line(venue, floor))
-    update = Update(0.0, "tracking")
+    update, used_s = Update(0.0, "tracking"), -math.inf
     for frame in frames:
         view = venue.locate(frame, tracker.follower.people_px)
-        if frame.after_break or not view.registered:
-            timer.mark_break(frame.time_s)
+        timer.note_frame(frame.time_s, sound=view.registered and not frame.after_break)
+        if frame.time_s - used_s < floor.look_every_s:
+            yield Update(frame.time_s, update.state, update.track, update.live)
+            continue
+        used_s = frame.time_s
         tracked = tracker.update(frame, view)
         timed = timer.update(tracked)
         update = Update(

@@ -98,7 +98,7 @@ def _lap(
     stretch: Image, skater: int, tally: Tally, last: Crossing, crossing: Crossing, *, sound: bool, on_ice: bool
 ) -> tuple[Lap, Tally]:
     lap_s = crossing.time_s - last.time_s
-    sound = sound and last.seen and crossing.seen and bool(stretch["sure"].all())
+    sound = sound and last.seen and crossing.seen and stretch["sure"][[0, -1]].all() and not stretch["forked"].any()
     if stretch["after_gap"][1:].any():
         usual = abs(math.log(lap_s / (tally.last_lap_s or math.inf) + 1e-9)) < math.log(UNSEEN_PACE_RATIO)
         sound = sound and (usual or lap_s < UNSEEN_FIRST_LAP_S)

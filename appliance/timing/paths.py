@@ -14,6 +14,7 @@ from appliance.rink.line import RacingLine
 from appliance.tracking.bodies import Sighting
 from appliance.tracking.floor import Floor
 from appliance.tracking.poses import Posture
+from appliance.tracking.strands import Strand
 
 ROW = np.dtype(
     [
@@ -23,6 +24,7 @@ ROW = np.dtype(
         ("weight", float, (2, 2)),  # of the sighting; zero on a filled-in row
         ("size", float),
         ("sure", bool),  # of whose row it is
+        ("forked", bool),  # from here on, the path may be somebody else's
         ("fallen", bool),
         ("after_gap", bool),  # nothing is known of the way here from the row before
     ]
@@ -38,12 +40,13 @@ PACE_SLACK, PLACE_SLACK_M = (
 MIN_FILL_MPS = 1.5
 
 
-def smooth(sightings: Sequence[Sighting], sure: Sequence[bool], floor: Floor) -> Image:
+def smooth(sightings: Sequence[Sighting], strands: Sequence[Strand], floor: Floor) -> Image:
     """The most likely path, a row per sighting, given the floor's model of motion."""
     path = np.zeros(len(sightings), ROW)
     path["time_s"], path["size"] = np.array([(one.time_s, one.size) for one in sightings]).T
     path["point"], path["weight"] = [one.point for one in sightings], [one.weight for one in sightings]
-    path["sure"], path["fallen"] = sure, [one.posture is Posture.FALLEN for one in sightings]
+    path["sure"], path["forked"] = [one.sure for one in strands], [one.forked for one in strands]
+    path["fallen"] = [one.posture is Posture.FALLEN for one in sightings]
     path["after_gap"][1:] = np.diff(path["time_s"]) > MAX_STEP_S
     states = np.array([one.state for one in sightings])
     path["velocity"] = states[:, 2:]

@@ -1,28 +1,30 @@
 """Keeps every skater's laps in step with what tracking believes, and revises them when that changes."""
 
 import math
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from appliance.arrays import Floats, Image
+from appliance.arrays import Image
+from appliance.rink.track import Track
 from appliance.timing import laps, paths
 from appliance.timing.finish import FinishLine
 from appliance.timing.laps import Tally
+from appliance.timing.positions import at_frames, now
 from appliance.timing.records import Fall, Lap, Position
-from appliance.tracking.bodies import Sighting
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.strands import Tracked
 
 RIPE_S = 0.27  # a crossing is timed once this much of the path beyond it is known
-SETTLE_EVERY_S = 1.0
+SETTLE_EVERY_S = 0.9
 LEAD_IN_S = 1.5  # settled sightings that are smoothed again, so that the rest joins on
 KEEP_S = laps.LAP_RANGE_S[1] + 5
 REVISE_S = 0.005  # a smaller change of time is not worth a revision
+BREAK_EVERY_S = 0.5
 SAME_CROSSING_S = 1.5
-SKATING_MPS = 2.0
 FALL_FROM_MPS, FALL_RUN_UP_S = 3.0, 4.0  # who lies down at less than this speed has not fallen
 FALL_GAP_S = 15.0
 
@@ -58,17 +60,19 @@ class Timer:
         self._ice = floor if isinstance(floor, Ice) else None
         self._ledgers: dict[int, _Ledger] = {}
         self._breaks_s: deque[float] = deque(maxlen=256)
+        self._frames_s: list[float] = []  # whose positions are yet to be given
         self._settled_s = -math.inf
         self._laps = 0
 
-    def mark_break(self, time_s: float) -> None:
-        """No lap across this moment is `measured`."""
-        self._breaks_s.append(time_s)
+    def note_frame(self, time_s: float, *, sound: bool) -> None:
+        """Every frame gets its positions, whether tracked or not. No lap across one that is not sound is `measured`."""
+        self._frames_s.append(time_s)
+        if not sound and not (self._breaks_s and time_s - self._breaks_s[-1] < BREAK_EVERY_S):
+            self._breaks_s.append(time_s)
 
     def live(self, tracked: Tracked) -> list[Position]:
         """Everyone in view, by the frames so far."""
-        sightings = list(tracked.live.values())
-        return self._positions(tracked.live, sightings, np.array([one.state for one in sightings]).reshape(-1, 4))
+        return now(tracked.live, self._track)
 
     def update(self, tracked: Tracked) -> Timed:
         """Look again at the skaters who have just crossed or whose routes changed, and now and then at all."""
@@ -76,12 +80,15 @@ class Timer:
         skaters = tracked.changed | {
             skater for skater in tracked.routes if self._ledger(skater).due_s <= tracked.time_s
         }
+        due_s: list[float] = []
         if tracked.settled_s - self._settled_s >= SETTLE_EVERY_S:
+            count = bisect_right(self._frames_s, tracked.settled_s)
+            due_s, self._frames_s = self._frames_s[:count], self._frames_s[count:]
             self._settled_s = tracked.settled_s
             skaters |= tracked.routes.keys()
         timed = Timed()
         earlier = [entry for skater in sorted(skaters) for entry in self._ledger(skater).open_laps]
-        drafts = [draft for skater in sorted(skaters) for draft in self._review(skater, tracked, timed)]
+        drafts = [draft for skater in sorted(skaters) for draft in self._review(skater, tracked, due_s, timed)]
         self._publish(drafts, earlier, timed)
         timed.settled.sort(key=lambda position: (position.time_s, position.skater))
         return timed
@@ -98,30 +105,28 @@ class Timer:
             if is_beyond != ledger.beyond:
                 ledger.beyond, ledger.due_s = is_beyond, min(ledger.due_s, tracked.time_s + RIPE_S)
 
-    def _review(self, skater: int, tracked: Tracked, timed: Timed) -> list[tuple[Lap, int, bool]]:
+    def _review(self, skater: int, tracked: Tracked, due_s: list[float], timed: Timed) -> list[tuple[Lap, int, bool]]:
         """Smooth the unsettled path and settle what is due. Gives the open laps, their bodies, and if they are final."""
         ledger = self._ledger(skater)
         ledger.due_s, ledger.open_laps = math.inf, []
         done_s = ledger.settled["time_s"][-1] if len(ledger.settled) else -math.inf
-        sightings, sure = tracked.sightings(skater, since_s=done_s - LEAD_IN_S)
+        sightings, strands = tracked.sightings(skater, since_s=done_s - LEAD_IN_S)
         first = sum(one.time_s <= done_s for one in sightings)
         if first == len(sightings):
             return []
-        fresh, sightings = paths.smooth(sightings, sure, self._floor)[first:], sightings[first:]
+        smoothed = paths.smooth(sightings, strands, self._floor)
+        timed.settled += at_frames(skater, smoothed, sightings, np.array(due_s), self._track)
+        fresh = smoothed[first:]
         fresh["after_gap"][0] = fresh["time_s"][0] - done_s > paths.MAX_STEP_S
         due = int(np.searchsorted(fresh["time_s"], self._settled_s, side="right"))
-        timed.settled += self._positions(
-            [skater] * due, sightings[:due], np.hstack([fresh["point"], fresh["velocity"]])[:due]
-        )
         recent = np.concatenate([ledger.settled[-1:], fresh])
         path = np.concatenate([ledger.settled[:-1], paths.fill_gaps(recent, self._ice.line) if self._ice else recent])
         done_s = fresh["time_s"][due - 1] if due else done_s
         timed.falls += self._falls(skater, path, ledger)
         drafts = []
         if self._finish is not None:
-            track = self._ice.line.track if self._ice else None
             for lap, crossing, tally in laps.laps_along(
-                path, skater, ledger.tally, self._finish, track, np.array(self._breaks_s)
+                path, skater, ledger.tally, self._finish, self._track, np.array(self._breaks_s)
             ):
                 if crossing.time_s > tracked.time_s - RIPE_S * 0.8 and self._settled_s < math.inf:
                     ledger.due_s = crossing.time_s + RIPE_S
@@ -166,22 +171,9 @@ class Timer:
         gone = [old for old_index, (old, _) in enumerate(earlier) if old_index not in known.values()]
         timed.laps += [replace(old, revision=old.revision + 1, withdrawn=True) for old in gone]
 
-    def _positions(self, skaters: Iterable[int], sightings: Sequence[Sighting], states: Floats) -> list[Position]:
-        speeds = np.hypot(states[:, 2], states[:, 3])
-        if self._ice is None:
-            return [
-                Position(
-                    one.time_s, skater, None, None, None, None, one.box, speed > SKATING_MPS * one.size, one.outline
-                )
-                for skater, one, speed in zip(skaters, sightings, speeds.tolist(), strict=True)
-            ]
-        skating = (speeds > SKATING_MPS) & (self._ice.line.track.outside_m(states[:, :2]) > -laps.CENTRE_M)
-        return [
-            Position(one.time_s, skater, x, y, speed, math.atan2(vy, vx), one.box, is_skating, one.outline)
-            for skater, one, (x, y, vx, vy), speed, is_skating in zip(
-                skaters, sightings, states.tolist(), speeds.tolist(), skating.tolist(), strict=True
-            )
-        ]
+    @property
+    def _track(self) -> Track | None:
+        return self._ice.line.track if self._ice else None
 
 
 def _differs(old: Lap, new: Lap) -> bool:

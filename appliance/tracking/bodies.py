@@ -42,6 +42,7 @@ class Body:
     lift_m: float = 0.0  # how much higher above the skates this body is than the pose model has it
     missing_s: float = 0.0  # how long it has gone unseen; time behind somebody counts less
     clear_s: float = 0.0  # how long it has been seen whole
+    votes: dict[Posture, float] = field(default_factory=dict)  # for changing to another posture
     skater: int | None = None  # the present guess, for the identity forest
     confirmed: bool = False
     moved: bool = False

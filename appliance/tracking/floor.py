@@ -53,6 +53,7 @@ class Floor(Protocol):
 
     size_range: tuple[float, float]
     size_settles_s: float
+    look_every_s: float  # frames that come sooner than this after the last one used tell little more
 
     def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
         """How people in (n, 4) states would look."""
@@ -80,7 +81,8 @@ class Ice:
     """The rink, where skaters follow the straights and curves and lean into them (Liu 2.3.2)."""
 
     size_range = (0.55, 1.25)
-    size_settles_s = 2.0
+    size_settles_s = 4.0
+    look_every_s = 0.06
 
     def __init__(self, mount: Mount, line: RacingLine) -> None:
         self.mount = mount
@@ -162,6 +164,7 @@ class Dome:
 
     size_range = (0.1, 12.0)
     size_settles_s = 0.25
+    look_every_s = 0.03
 
     def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
         """People seen from the side while they cross the picture, and from ahead while they do not."""

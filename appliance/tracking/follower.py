@@ -9,7 +9,7 @@ import numpy as np
 from appliance.arrays import Box
 from appliance.rink.camera import View
 from appliance.rink.venue import Venue
-from appliance.tracking import measuring
+from appliance.tracking import measuring, posture
 from appliance.tracking.births import find_newcomer
 from appliance.tracking.bodies import Body, Sighting, correct, predict
 from appliance.tracking.body import BodyForest
@@ -18,13 +18,12 @@ from appliance.tracking.floor import Floor
 from appliance.tracking.identity_forest import IdentityForest
 from appliance.tracking.matching import Figure, Share, extent_px, fit, search_px, share_out
 from appliance.tracking.measuring import Measurement
-from appliance.tracking.poses import Posture
 from appliance.tracking.windows import Wanted, Window, cut_windows
 from appliance.video.frame import Frame
 
 MOST_BODIES = 60  # twice a full practice
 DISCOVER_EVERY_S = 0.19
-CELLS_EVERY_S = 0.09
+CELLS_EVERY_S = 0.1
 CONFIRM_S = 0.25
 LOST_AFTER_S = 0.4
 HIDDEN_RATE = 0.2  # somebody hidden is kept five times as long as somebody absent
@@ -68,6 +67,8 @@ class Follower:
             for (body, figure), share in zip(pairs, shares, strict=True):
                 measured = measuring.measure(body, figure, share, window, self._floor, step_s)
                 results.append((body, measured, self._sighting(body, measured, window, figure, share, pairs, sampling)))
+                if sampling or not body.confirmed:
+                    posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size)
             newcomers.append(find_newcomer(window, unowned, own, view, self._floor, frame.time_s))
         sightings = self._conclude(results, step_s)
         for newcomer in newcomers:
@@ -184,12 +185,6 @@ class Follower:
                 body.missing_s += step_s * (HIDDEN_RATE if hidden else 1)
             if body.missing_s > (LOST_AFTER_S if body.confirmed else LOST_AFTER_S / 6) or not held[index]:
                 continue
-            if (
-                not measured.clear
-                and math.hypot(*body.state[2:]) > measuring.RACING_MPS * body.size
-                and body.posture is not Posture.BENT
-            ):
-                body.posture = Posture.RACING
             self.bodies.append(body)
             age_s = self._time_s - body.born_s
             if math.dist(body.origin, body.state[:2]) > SCENERY_M:

@@ -59,13 +59,15 @@ class Figure:
         self.cells_per_m2 = float(self.cells_from_pose[0, 0] * self.cells_from_pose[1, 1])
         self.margin = (margin_px / window.cell_px).astype(int)
         self.likeness: Image | None = None  # over the window: how well each cell's colour suits this person
+        self.evidence: Image | None = None  # over the area: nats for each cell that this figure covers
         self.gain = 0.0  # nats per cell that this figure adds to the explanation of the window
 
-    def draw(self, layer: Image, area: Area) -> Image:
-        """A layer of the pose, as it lies in an area of the window."""
+    def draw(self, layer: Image, area: Area, drop_m: float = 0.0) -> Image:
+        """A layer of a pose, as it lies in an area of the window."""
         (a, b), (c, d) = (self.cells_from_pose * CELL_M).tolist()
         middle = (CELLS - 1) / 2
         x, y = self.centre.tolist()
+        y += drop_m * d / CELL_M
         matrix = np.array([[a, b, x - area[1].start - (a + b) * middle], [c, d, y - area[0].start - (c + d) * middle]])
         return cv2.warpAffine(layer, matrix, (area[1].stop - area[1].start, area[0].stop - area[0].start))
 
@@ -92,9 +94,14 @@ def fit(window: Window, figure: Figure, others: Sequence[Figure]) -> None:
     """Move a figure to where it best explains the cells that the others, sorted nearest first, leave unexplained."""
     area = figure.area
     across, down = figure.margin.tolist()
+    if area[0].stop - area[0].start <= 2 * down or area[1].stop - area[1].start <= 2 * across:
+        return
     shape = figure.draw(figure.placement.pose.body, area)
     shape = shape[down : shape.shape[0] - down, across : shape.shape[1] - across]
-    scores = cv2.matchTemplate(_evidence(window, figure, others), shape, cv2.TM_CCORR) / (float(shape.sum()) + 1e-6)
+    if not shape.any():
+        return
+    figure.evidence = _evidence(window, figure, others)
+    scores = cv2.matchTemplate(figure.evidence, shape, cv2.TM_CCORR) / (float(shape.sum()) + 1e-6)
     x, y = np.arange(-across, across + 1), np.arange(-down, down + 1)[:, None]
     (xx, xy), (_, yy) = figure.doubt_cells2.tolist()
     belief = scores * INDEPENDENT_CELLS - (yy * x**2 - 2 * xy * x * y + xx * y**2) / (2 * (xx * yy - xy**2))

@@ -7,11 +7,9 @@ import cv2
 import numpy as np
 
 from appliance.arrays import Box, Floats, Image
-from appliance.tracking import poses
 from appliance.tracking.bodies import Body
 from appliance.tracking.floor import Floor
 from appliance.tracking.matching import Figure, Share, soft_edges
-from appliance.tracking.poses import Posture
 from appliance.tracking.windows import Window
 
 WHOLE = 0.7  # a body in full view covers about this share of a mean silhouette
@@ -20,8 +18,8 @@ PIXEL_ERROR = 0.4
 CLEAR_OPEN = 0.93  # a body is clear when others overlap less than the rest of it
 LIFT_SETTLES_S = 0.4
 MAX_LIFT_M = 0.3
-RACING_MPS = 6.0  # nobody goes faster than this upright
-POSTURE_STICKS = 0.07  # another posture must fit the height better by this share
+LIFT_FADES_S = 1.5
+LEGS_M = 0.35
 HELMET_REACH_M = 0.5
 
 
@@ -49,12 +47,17 @@ def measure(body: Body, figure: Figure, share: Share, window: Window, floor: Flo
     alone = float(np.vdot(shape, share.alone)) / total
     clear = alone > CLEAR_OPEN and in_picture > CLEAR_OPEN and seen > WHOLE * 0.6
     edges = figure.edges()
-    if clear:
-        owned = np.clip(2.5 * found - 0.75, 0, 1) * share.owned
-        measured = soft_edges(owned) + np.tile(figure.corner, 2)
+    knees = max(0, round(edges[3] - figure.corner[1] - LEGS_M * figure.cells_from_pose[1, 1]))
+    legs = shape[knees:]
+    if seen > WHOLE * 0.5 and np.vdot(legs, share.alone[knees:] * (trust[knees:] > 0)) > CLEAR_OPEN * legs.sum():
+        measured = soft_edges(np.minimum(np.maximum(2.5 * found - 0.75, 0), share.owned)) + np.tile(figure.corner, 2)
         if _skates_show(window, measured):
-            _refine(body, figure, measured, float(owned.sum()) / total, floor, step_s)
-            edges = 0.7 * measured + 0.3 * edges
+            _refine_lift(body, (measured[3] - edges[3]) / figure.cells_from_pose[1, 1], step_s)
+            if clear:
+                _refine_size(body, measured, edges, floor, step_s)
+                edges = 0.7 * measured + 0.3 * edges
+    else:
+        body.lift_m *= math.exp(-step_s / LIFT_FADES_S)
     left, top, right, bottom = window.pixels_from_cells(edges.reshape(2, 2)).ravel().tolist()
     moved_px = (
         window.pixels_from_cells(figure.centre) - placement.centre_px + placement.px_from_pose[:, 1] * body.lift_m
@@ -81,26 +84,18 @@ def _skates_show(window: Window, edges: Floats) -> bool:
     return bool(below.size and below.mean() > 0.65)
 
 
-def _refine(body: Body, figure: Figure, edges: Floats, area_ratio: float, floor: Floor, step_s: float) -> None:
+def _refine_lift(body: Body, lift_m: float, step_s: float) -> None:
     """The skates are on the ice whatever a person's build, so the lower edge tells how far off the silhouette is."""
-    cells_per_m = figure.cells_from_pose[1, 1]
-    body.clear_s += step_s
-    lift_m = (edges[3] - figure.edges()[3]) / cells_per_m
     lift_m = min(max(lift_m, body.lift_m - 0.15, -MAX_LIFT_M), body.lift_m + 0.15, MAX_LIFT_M)
-    body.lift_m += (lift_m - body.lift_m) * step_s / min(LIFT_SETTLES_S, body.clear_s + step_s)
-    growth = min(max(area_ratio, 0.5), 2.0) ** (0.5 * step_s / min(floor.size_settles_s, body.clear_s + 3 * step_s))
+    body.lift_m += (lift_m - body.lift_m) * -math.expm1(-step_s / LIFT_SETTLES_S)
+
+
+def _refine_size(body: Body, measured: Floats, expected: Floats, floor: Floor, step_s: float) -> None:
+    """By the box rather than the area, which a white suit halves. Width changes with every stride, and counts less."""
+    body.clear_s += step_s
+    wider, taller = ((measured[2:] - measured[:2]) / (expected[2:] - expected[:2])).clip(0.7, 1.4).tolist()
+    growth = (wider**0.25 * taller**0.75) ** (step_s / min(floor.size_settles_s, body.clear_s + 0.4))
     body.size = min(max(body.size * growth, floor.size_range[0]), floor.size_range[1])
-    height_m = max((edges[3] - edges[1]) / cells_per_m, 0.1)
-
-    def misfit(posture: Posture) -> float:
-        _, top, _, bottom = poses.pose(posture, *figure.placement.angles_rad).edges_m
-        return abs(math.log(height_m / (bottom - top))) - POSTURE_STICKS * (posture is body.posture)
-
-    if misfit(body.posture) > POSTURE_STICKS:
-        speed_mps = math.hypot(*body.state[2:])
-        posture = min((Posture.BENT, Posture.RACING) if speed_mps > RACING_MPS else Posture, key=misfit)
-        if posture is not body.posture:
-            body.posture, body.clear_s = posture, min(body.clear_s, LIFT_SETTLES_S)
 
 
 def features(window: Window, figure: Figure, chosen: Image) -> Floats:

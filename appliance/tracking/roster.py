@@ -13,7 +13,7 @@ from appliance.tracking.strands import Strand, Tracked
 SOLVE_EVERY_S = 0.49
 WINDOW_S = 3.5  # with timing's own second, every lap is final within 5 s
 KEEP_S = 7.0
-SURE_MARGIN = 4.0  # nats between the best reading and any in which somebody else has the strand
+SURE_MARGIN = 2.5  # nats per skater who would change route; a swap of two must be 150 times less likely
 MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
 GLIMPSE_S, FORGET_GLIMPSE_S = 2.0, 20.0  # somebody seen this briefly is forgotten after this long
 
@@ -66,7 +66,9 @@ class Roster:
             if strand.skater is not None:
                 self._routes.setdefault(strand.skater, []).append(strand)
         while strands and strands[0].start_s <= settle_s:
-            self._settle(strands.pop(0))
+            strand = strands.pop(0)
+            strand.forked = not any(one.sure and one.skater == strand.skater for one in (strand, *strands))
+            self._settle(strand)
         self._forget(time_s)
         return changed
 

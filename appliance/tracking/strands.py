@@ -22,6 +22,7 @@ class Strand:
     swap_costs: dict[int, float] = field(default_factory=dict)  # by rival body: of going on as that one instead
     skater: int | None = None
     sure: bool = False
+    forked: bool = False  # settled while it and all that followed were in doubt
     continued: bool = False  # its body has a later strand
     settled: bool = False
     _waypoints: dict[tuple[float, float], Waypoint] = field(default_factory=dict)
@@ -81,15 +82,15 @@ class Tracked:
     changed: set[int]  # skaters whose earlier route, or the certainty of it, is not what it was
     settled_s: float  # routes up to here will not change
 
-    def sightings(self, skater: int, since_s: float) -> tuple[list[Sighting], list[bool]]:
-        """One sighting per frame, and whether its owner is sure. Where strands overlap the later one counts."""
+    def sightings(self, skater: int, since_s: float) -> tuple[list[Sighting], list[Strand]]:
+        """One sighting per frame, and the strand of each. Where strands overlap the later one counts."""
         sightings: list[Sighting] = []
-        sure: list[bool] = []
+        strands: list[Strand] = []
         for strand in self.routes.get(skater, ()):
             while sightings and sightings[-1].time_s >= strand.start_s:
                 sightings.pop()
-                sure.pop()
+                strands.pop()
             own = [one for one in strand.sightings if one.time_s > since_s]
             sightings += own
-            sure += [strand.sure] * len(own)
-        return sightings, sure
+            strands += [strand] * len(own)
+        return sightings, strands

@@ -16,7 +16,7 @@ def solve(graph: Graph, margin: float) -> tuple[list[tuple[int, list[int]]], set
         return routes, set()
     program = Program(_subgraph(graph, rest))
     best = program.best()
-    doubtful = program.doubtful(best, best.counts.any(axis=0).nonzero()[0].tolist(), margin)
+    doubtful = program.doubtful(best, margin)
     return routes + [(group, [rest[node] for node in nodes]) for group, nodes in best.routes], {
         rest[node] for node in doubtful
     }

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array
 
 from appliance.arrays import Floats, Ints
@@ -35,34 +34,35 @@ class Program:
 
     def best(self) -> Solution:
         """The cheapest solution."""
-        solution = self._solve([self._constraint])
-        if solution is None:
-            raise Infeasible
-        return solution
+        return self._solve(self._costs)
 
-    def runner_up(self, best: Solution, nodes: Collection[int]) -> Solution | None:
-        """The cheapest solution that brings, into any of these nodes, a group that `best` does not have there."""
-        group, _, target = self._moves.T
-        intruding = np.isin(target, list(nodes)) & (best.counts[group, target] == 0)
-        if not intruding.any():
-            return None
-        row = np.zeros(len(self._costs))
-        row[: len(intruding)] = intruding
-        return self._solve([self._constraint, LinearConstraint(row[None], lb=1)])
+    def doubtful(self, best: Solution, margin: float) -> set[int]:
+        """The nodes that another group takes over in a runner-up costing under `margin` more for each body that strays.
 
-    def doubtful(self, best: Solution, nodes: Collection[int], margin: float) -> set[int]:
-        """Those of the nodes that another group enters in some solution within the margin of the best."""
-        left = set(nodes)
-        while left and (other := self.runner_up(best, left)) and other.cost - best.cost < margin:
-            left -= set(np.flatnonzero(((other.counts > 0) & (best.counts == 0)).any(axis=0)).tolist())
-        return set(nodes) - left
+        Straying on to another's route is made that much cheaper, and whoever then still stays put is sure.
+        """
+        group, source, target = self._moves.T
+        others = np.pad((best.counts == 0) & best.counts.any(axis=0), ((0, 0), (0, 1)))
+        straying = others[group, target] & ~others[group, source]
+        doubtful: set[int] = set()
+        while straying.any():
+            costs = self._costs.copy()
+            costs[: len(straying)] -= margin * straying
+            taken = set(np.flatnonzero(((self._solve(costs).counts > 0) & others[:, :-1]).any(axis=0)).tolist())
+            if taken <= doubtful:
+                break
+            doubtful |= taken
+            straying &= ~np.isin(target, list(taken))
+        return doubtful
 
-    def _solve(self, constraints: Sequence[LinearConstraint]) -> Solution | None:
-        result = milp(self._costs, integrality=1, bounds=Bounds(0), constraints=constraints, options={"mip_rel_gap": 0})
+    def _solve(self, costs: Floats) -> Solution:
+        """Flows are nearly always whole numbers unasked, and asking takes ten times as long."""
+        result = milp(costs, constraints=self._constraint)
+        if result.x is not None and np.abs(result.x - np.rint(result.x)).max() > 1e-6:
+            result = milp(costs, integrality=1, constraints=self._constraint, options={"mip_rel_gap": 0})
         if result.x is None:
-            return None
-        flows = np.rint(result.x[: len(self._moves)]).astype(int)
-        taken = np.repeat(self._moves, flows, axis=0)
+            raise Infeasible
+        taken = np.repeat(self._moves, np.rint(result.x[: len(self._moves)]).astype(int), axis=0)
         counts = np.zeros((len(self._graph.groups), len(self._graph.count_costs) + 1), int)
         np.add.at(counts, (taken[:, 0], taken[:, 2]), 1)
         return Solution(float(result.fun), counts[:, :-1], _routes(taken))

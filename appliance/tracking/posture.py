@@ -1,0 +1,35 @@
+"""Lets neighbouring silhouettes vote on how low a body is, also while others hide part of it."""
+
+import numpy as np
+
+from appliance.tracking import poses
+from appliance.tracking.bodies import Body
+from appliance.tracking.matching import Figure
+from appliance.tracking.poses import Posture
+
+# Votes are in nats per cell times square metres. The right posture wins about 0.15 in a clear view.
+DOUBT = 0.02
+DECIDED = 0.16
+UNLIKELY_PER_MPS = {Posture.UPRIGHT: 0.022, Posture.BENT: 0.009, Posture.RACING: 0.0, Posture.FALLEN: 0.025}
+SLOW_MPS = 3.0  # at this speed all postures are as likely
+FALLEN_DOUBT = 0.06
+
+
+def vote(body: Body, figure: Figure, speed_mps: float) -> None:
+    """Change the body's posture once the next higher or lower one has explained the cells better for a while."""
+    if figure.evidence is None:
+        return
+    own = figure.placement.pose
+    scores = {}
+    for posture in Posture:
+        if abs(posture - body.posture) <= 1:
+            other = poses.pose(posture, *figure.placement.angles_rad)
+            drops_m = {float(own.edges_m[side] - other.edges_m[side]) for side in (1, 3)}  # heads level, or skates
+            fits = (np.vdot(figure.draw(other.body, figure.area, drop_m), figure.evidence) for drop_m in drops_m)
+            prior = UNLIKELY_PER_MPS[posture] * (speed_mps - SLOW_MPS) + FALLEN_DOUBT * (posture is Posture.FALLEN)
+            scores[posture] = float(max(fits)) / figure.cells_per_m2 - prior
+    usual = scores.pop(body.posture)
+    body.votes = {one: max(0.0, body.votes.get(one, 0.0) + score - usual - DOUBT) for one, score in scores.items()}
+    best = max(body.votes, key=body.votes.__getitem__)
+    if body.votes[best] > DECIDED:
+        body.posture, body.votes, body.lift_m = best, {}, 0.0

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from appliance.arrays import Floats, Ints
-from appliance.rink.camera import Mount, View
+from appliance.rink.camera import Mount, View, scale_px
 from appliance.rink.lens import USUAL_READOUT_S, USUAL_TILT_RAD, Lens, usual_view
 from appliance.rink.matches import Matches
 from appliance.rink.mount import DISTORTION_DOUBT, FOCAL_DOUBT, mark_error_rad
@@ -20,9 +20,10 @@ INDEPENDENT_MATCHES = 12  # the matches of one pair share their errors: blur, pa
 HUBER = 2.0  # standard deviations; a match that misses by more pulls no harder
 MARK_HUBER = 3.0
 MAX_ZOOM_STEP = 0.3  # as a logarithm; further than this the linear model does not hold
-SETTLED_PX = 0.1
-MAX_STEPS = 12
+SETTLED_PX = 0.5  # the steps shrink fast, and move all views alike by then
+MAX_STEPS = 8
 _NUDGE = 1e-5
+_TURNS = np.cross(np.eye(3)[:, None], np.eye(3))  # rays @ _TURNS[axis] is how they move in a turn about that axis
 _LENS = ("distortion", "zoom_distortion", "readout_s")
 
 _Block = tuple[Ints, Floats, Floats]  # (m,) unknowns, (n, m) slopes of (n,) residuals
@@ -49,8 +50,7 @@ class Bundle:
 
     def rate(self, index: int) -> Floats:
         """A view's (4,) motion per second."""
-        focal_px = self.views[index].focal_px
-        return self.rates_px[index] / np.array([focal_px, focal_px, 1, 1])
+        return np.asarray(self.rates_px[index] / scale_px(self.views[index]))
 
     def adjust(self, links: Mapping[tuple[int, int], Matches]) -> None:
         """Gauss-Newton on the matches between pairs of views, and on the marks if there is a mount."""
@@ -92,11 +92,13 @@ class Bundle:
         nudged = [replace(view, focal_px=view.focal_px * (1 + _NUDGE)).swept(np.array(view.sweep_rad) / (1 + _NUDGE))]
         nudged += [replace(self.lens, **{name: getattr(self.lens, name) + _NUDGE}).shaped(view, rate) for name in _LENS]
         rays = view.rays_from_pixels(pixels)
-        slopes = [np.cross(axis, rays) for axis in np.eye(3)]
+        slopes = list(rays @ _TURNS)
         slopes += [(other.rays_from_pixels(pixels) - rays) / _NUDGE for other in nudged]
         across, down = (view.rays_from_pixels(pixels + step) - rays for step in np.eye(2))
-        duals = np.stack([np.cross(down, rays), np.cross(rays, across)], axis=1)
-        return rays, np.stack(slopes, axis=2), duals / np.einsum("ni,ni->n", duals[:, 0], across)[:, None, None]
+        steps = np.stack([across, down], axis=1)
+        (aa, ad), (_, dd) = np.einsum("nik,njk->ijn", steps, steps)
+        inverse = np.array([[dd, -ad], [-ad, aa]]) / (aa * dd - ad * ad)
+        return rays, np.stack(slopes, axis=2), inverse.T @ steps
 
     def _unknowns(self, *indices: int, shared: int) -> Ints:
         own = [4 * index + part for index in indices for part in range(4)]
@@ -128,11 +130,11 @@ class Bundle:
             assert self.mount
             ((ray,), (own,), (pixels_per_ray,)) = self._rays(mark.view, mark.pixel[None])
             (expected,) = self.mount.rays_from_rink(np.append(mark.place_m, 0)[None])
-            distance_m, view = np.linalg.norm(expected, keepdims=True), self.views[mark.view]
+            distance_m, view = np.linalg.norm(expected, axis=0, keepdims=True), self.views[mark.view]
             expected = expected / distance_m
             scale = pixels_per_ray / (view.focal_px * mark_error_rad(view, distance_m))
             by_position = (np.outer(expected, expected) - np.eye(3)) @ self.mount.rink_from_tripod.T / distance_m
-            slopes = scale @ np.hstack([-own, np.cross(np.eye(3), expected).T, by_position])
+            slopes = scale @ np.hstack([-own, (expected @ _TURNS).T, by_position])
             unknowns = self._unknowns(mark.view, shared=len(_LENS) + 6)
             yield _robust(unknowns, slopes[None], (scale @ (expected - ray))[None], MARK_HUBER)
 

@@ -23,7 +23,8 @@ def rotation_vector(rotation: Floats) -> Floats:
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
     axis = (zy - yz, xz - zx, yx - xy)
     length = math.hypot(*axis)
-    return np.array(axis) * (math.atan2(length, xx + yy + zz - 1) / length if length else 0.0)
+    scale = math.atan2(length, xx + yy + zz - 1) / length if length else 0.0
+    return np.array([part * scale for part in axis])
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class View:
             (math.cos(angle), math.sin(angle)) for angle in (self.pan_rad, self.tilt_rad, self.roll_rad)
         )
         level = [[sin_p, cos_p * sin_t, cos_p * cos_t], [-cos_p, sin_p * sin_t, sin_p * cos_t], [0, -cos_t, sin_t]]
-        return np.array(level) @ np.array([[cos_r, -sin_r, 0], [sin_r, cos_r, 0], [0, 0, 1]])
+        return np.array([[x * cos_r + y * sin_r, y * cos_r - x * sin_r, z] for x, y, z in level])
 
     def rays_from_pixels(self, pixels: Floats) -> Floats:
         """(n, 2) pixels to (n, 3) unit rays in the tripod frame."""
@@ -124,11 +125,16 @@ class View:
 
     @cached_property
     def _centre(self) -> Floats:
-        return np.array(self.size) / 2
+        return np.array([self.size[0] / 2, self.size[1] / 2])
 
     @cached_property
     def _half_diagonal2(self) -> float:
         return (self.size[0] ** 2 + self.size[1] ** 2) / 4
+
+
+def scale_px(view: View) -> Floats:
+    """Multiplies a (4,) motion's tilt and pan into pixels, which mean the same whatever the lens turns out to be."""
+    return np.array([view.focal_px, view.focal_px, 1, 1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from appliance.arrays import Floats
-from appliance.rink.camera import View
+from appliance.rink.camera import View, scale_px
 from appliance.rink.clutter import strays
 from appliance.rink.flow import COAST_S, MIN_AGREEING, SPACING_CELLS, fit_flow, follow
 from appliance.rink.keyframe import ZOOM_DISTANCE, Keyframe
@@ -23,7 +23,6 @@ from appliance.rink.stillness import STILL_UNITS, Stillness
 from appliance.video.frame import Frame
 
 ZOOMS = (0.4, 0.55, 0.75, 1.0, 1.4, 2.0, 3.0, 4.5)  # of the usual focal length; adjustment does the rest
-DISTORTIONS = (0.0, -0.12)
 BLINDED_S = 1.0  # a camera at rest that sees nothing for less than this was only dazzled or walked past
 TELLING_STEPS = 16  # the fastest turns, in which the edge of the picture outruns its middle
 
@@ -48,7 +47,7 @@ class Chain:
         self._view = usual_view(frame.size)
         self._stillness: Stillness | None = Stillness(frame, self._sketch)
         self._before: tuple[Sketch, View] | None = None  # the place before, and the view that the step led to
-        self._rate = np.zeros(4)
+        self._rate: Floats = np.zeros(4)
         self._time_s, self._rested_s = frame.time_s, -math.inf
 
     def add(self, frame: Frame) -> None:
@@ -86,7 +85,7 @@ class Chain:
         return math.hypot(motion_px[0] / height, motion_px[1] / width, ZOOM_DISTANCE * motion_px[3])
 
     def likely_view(self) -> View:
-        """The first frame's view with the lens that explains the fastest steps best."""
+        """The first frame's view with the focal length that explains the fastest steps best."""
         zooms = np.exp(np.cumsum([0, *(step.motion_px[3] for step in self.steps)]))
         seen = [(step, zoom) for step, zoom in zip(self.steps, zooms, strict=False) if step.matches]
         seen.sort(key=lambda pair: -math.hypot(*pair[0].motion_px[:2]) / pair[1])
@@ -94,11 +93,10 @@ class Chain:
 
         def cost(first: View) -> float:
             fits = (_refit(step, replace(first, focal_px=first.focal_px * zoom)) for step, zoom in telling)
-            unusual = math.log(first.focal_px / self._view.focal_px) ** 2 + (10 * first.distortion) ** 2
+            unusual = math.log(first.focal_px / self._view.focal_px) ** 2
             return unusual + sum(float(np.sum(np.minimum(fit.errors, OUTLIER) ** 2)) for fit in fits)
 
-        lenses = itertools.product(ZOOMS, DISTORTIONS)
-        return min((replace(self._view, focal_px=self._view.focal_px * z, distortion=d) for z, d in lenses), key=cost)
+        return min((replace(self._view, focal_px=self._view.focal_px * zoom) for zoom in ZOOMS), key=cost)
 
     def path(self, first: View, lens: Lens) -> tuple[list[View], Floats]:
         """The view at every place, and the (n, 4) motion per second there, in the steps' units."""
@@ -114,11 +112,6 @@ class Chain:
             rates_px[0] = leaving[0] = leaving[0] * (self.steps[0].time_s < 1.5 * self.steps[0].gap_s)
             leaving[-1] = rates_px[-2] = rates_px[-2] * (self.steps[-1].time_s == self._time_s)
         return views, (rates_px[:-1] + leaving) / 2
-
-
-def scale_px(view: View) -> Floats:
-    """What a (4,) motion is multiplied by to be in the steps' units."""
-    return np.array([view.focal_px, view.focal_px, 1, 1])
 
 
 def _refit(step: Step, view: View) -> Fit:

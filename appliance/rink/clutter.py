@@ -40,8 +40,8 @@ def pinned(before: Image, after: Image, cells: Floats, tensors: Floats) -> Flags
     """Which landmarks stay put while most of the picture changes: captions, a camera's display, black borders."""
     x, y = cells.astype(int).T
     change = cv2.blur(cv2.absdiff(before, after), (5, 5))[y, x]
-    unmoved: Flags = change < PINNED_CELLS * np.sqrt(tensors[:, 0, 0] + tensors[:, 1, 1])
-    return unmoved & (unmoved.sum() < MAX_PINNED_SHARE * len(unmoved))
+    unmoved = change < PINNED_CELLS * np.sqrt(tensors[:, 0, 0] + tensors[:, 1, 1])
+    return np.asarray(unmoved & (unmoved.sum() < MAX_PINNED_SHARE * len(unmoved)))
 
 
 def strays(before: Image, view: View, after: Image, later: View) -> Flags:

@@ -1,6 +1,7 @@
 """Exposure, and the rule by which a background takes in what it sees."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -25,12 +26,19 @@ def gain_between(background: Image, picture: Image, usable: Flags) -> float | No
     return max(float(new[same] @ old[same] / (old[same] @ old[same])), 0.0)
 
 
-def exposed(image: Image, gain: float, black: Sequence[float] = BLACK) -> Image:
-    """A new image, `gain` times as bright; `black` has a level for each channel."""
-    scaled = cv2.addWeighted(image, gain, image, 0, (1 - gain) * black[0])
-    if len(black) > 1:
-        cv2.add(scaled, np.array([*((1 - gain) * (level - black[0]) for level in black), 0]), scaled)
-    return scaled
+def exposed(image: Image, gain: float, black: float | None = None) -> Image:
+    """A new image, `gain` times as bright; either YUV, or one plane with this level of `black`."""
+    if black is not None:
+        return cv2.addWeighted(image, gain, image, 0, (1 - gain) * black)
+    height, width = image.shape[:2]
+    darkness = _darkness(1 << height.bit_length(), 1 << width.bit_length())
+    return cv2.addWeighted(image, gain, darkness[:height, :width], 1 - gain, 0)
+
+
+@lru_cache(maxsize=16)
+def _darkness(height: int, width: int) -> Image:
+    """A black YUV image. Blending with one is several times faster than adding a level to each channel."""
+    return cv2.merge([np.full((height, width), level, np.uint8) for level in BLACK])
 
 
 def median(images: Sequence[Image]) -> Image:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from appliance.arrays import Flags, Floats
@@ -92,10 +93,11 @@ def fit_view(guess: View, rays: Floats, pixels: Floats, weights: Floats, doubt_p
     costs = np.minimum(squares[:, ::2] + squares[:, 1::2], OUTLIER**2).sum(axis=1)
     costs += CLUSTER * changes**2 @ prior.diagonal()
     change = changes[costs.argmin()]
-    for _ in range(4):
+    for _ in range(3):
         squares = (flat_slopes @ change - flat_misses) ** 2
         trust = np.maximum(1 - (squares[::2] + squares[1::2]) / (1.5 * OUTLIER) ** 2, 0) ** 2
-        change = np.linalg.solve((trust @ normals.reshape(-1, 36)).reshape(6, 6) + prior, trust @ targets)
+        normal = (trust @ normals.reshape(-1, 36)).reshape(6, 6) + prior
+        change = cv2.solve(normal, (trust @ targets)[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
     left = flat_slopes @ change - flat_misses
     return Fit(_changed(guess, change), np.hypot(left[::2], left[1::2]))
 

@@ -51,7 +51,7 @@ def place_by_rays(rays: Floats, places_m: Floats, view: View) -> Placement:
 
 def mark_error_rad(view: View, distances_m: Floats) -> Floats:
     """The standard deviation of the direction to marks at these distances."""
-    return np.hypot(TAP_UNITS * unit_px(view.size) / view.focal_px, PLACING_M / distances_m)
+    return np.asarray(np.hypot(TAP_UNITS * unit_px(view.size) / view.focal_px, PLACING_M / distances_m))
 
 
 def track_of(calibration: Calibration | None) -> Track:

@@ -103,8 +103,9 @@ class Panorama:
 
     def _refresh(self, frame: Frame, view: View, people: Sequence[Box]) -> None:
         if self._gain > BRIGHT_GAIN:
-            for store in filter(None, (self._plate, self._sphere)):
-                store.brighten(self._gain)
+            for store in (self._plate, self._sphere):
+                if store:
+                    store.brighten(self._gain)
             self._gain = 1.0
         if frame.time_s - self._view_since_s >= PLATE_AFTER_S or self._on_plate(view):
             shapes = [plane.shape for plane in frame.planes]

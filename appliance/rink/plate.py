@@ -35,7 +35,7 @@ class Plate:
         """Take in what two frames in a row agree on, outside the people's boxes, and whatever was not known."""
         planes, seen = [], []
         for old, last, new, black in zip(self.frame.planes, self._last_seen, frame.planes, BLACK, strict=True):
-            sample = exposed(new, 1 / gain, [black])
+            sample = exposed(new, 1 / gain, black)
             cv2.copyTo(old, covered(people, frame.size, old.shape).view(np.uint8), sample)
             if self.known is not None:
                 old = np.where(
@@ -57,5 +57,5 @@ class Plate:
 
 def exposed_frame(frame: Frame, gain: float) -> Frame:
     """The frame, `gain` times as bright."""
-    y, u, v = (exposed(plane, gain, [black]) for plane, black in zip(frame.planes, BLACK, strict=True))
+    y, u, v = (exposed(plane, gain, black) for plane, black in zip(frame.planes, BLACK, strict=True))
     return replace(frame, planes=(y, u, v))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from appliance.arrays import Box
+from appliance.arrays import Box, Floats
 from appliance.rink.atlas import Atlas
 from appliance.rink.camera import View
 from appliance.rink.flow import COAST_S, follow
@@ -32,7 +32,7 @@ class Registrar:
         self._atlas = Atlas(keyframes)
         self._surveyed = surveyed
         self._view = self._rest = first
-        self._rate = np.zeros(4)
+        self._rate: Floats = np.zeros(4)
         self._time_s = self._anchored_s = self._seen_s = 0.0
         self._rest_since_s = self._tried_s = -math.inf
         self._sketch: Sketch | None = None

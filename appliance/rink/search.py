@@ -40,7 +40,7 @@ def glance(coarse: Image) -> Floats:
     """A unit vector of the picture's broad light and dark; the product of two says how alike they look."""
     grey = cv2.resize(coarse, GLANCE_CELLS, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
     grey -= grey.mean()
-    return grey / (np.linalg.norm(grey) + 1)
+    return np.asarray(grey / (np.linalg.norm(grey) + 1))
 
 
 def search(known: Pattern, view: View, sought: Pattern, zoom_steps: range) -> tuple[float, View]:

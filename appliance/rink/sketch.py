@@ -34,9 +34,10 @@ def covered(people: Sequence[Box], size: tuple[int, int], shape: tuple[int, ...]
     across, down = shape[1] / size[0], shape[0] / size[1]
     for left, top, width, height in people:
         margin = BOX_MARGIN * height
-        rows = (top - margin) * down, (top + (1 + REFLECTION) * height + margin) * down + 1
-        columns = (left - margin) * across, (left + width + margin) * across + 1
-        cells[slice(*(max(int(row), 0) for row in rows)), slice(*(max(int(column), 0) for column in columns))] = True
+        first_row, last_row = (top - margin) * down, (top + (1 + REFLECTION) * height + margin) * down
+        first_column, last_column = (left - margin) * across, (left + width + margin) * across
+        rows = slice(max(int(first_row), 0), max(int(last_row + 1), 0))
+        cells[rows, max(int(first_column), 0) : max(int(last_column + 1), 0)] = True
     return cells
 
 
@@ -68,12 +69,12 @@ class Sketch:
 
 def cells_from_pixels(pixels: Floats, size: tuple[int, int], image: Image) -> Floats:
     """(n, 2) pixels to OpenCV's coordinates in an image that spans the picture."""
-    return pixels * np.array([image.shape[1] / size[0], image.shape[0] / size[1]]) - 0.5
+    return np.asarray(pixels * (image.shape[1] / size[0], image.shape[0] / size[1]) - 0.5)
 
 
 def pixels_from_cells(cells: Floats, size: tuple[int, int], image: Image) -> Floats:
     """The inverse of `cells_from_pixels`."""
-    return (cells + 0.5) * np.array([size[0] / image.shape[1], size[1] / image.shape[0]])
+    return np.asarray((cells + 0.5) * np.array([size[0] / image.shape[1], size[1] / image.shape[0]]))
 
 
 def landmarks(coarse: Image, hidden: Flags, spacing: int) -> tuple[Floats, Floats]:

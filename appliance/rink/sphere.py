@@ -18,7 +18,8 @@ from appliance.video.frame import Frame
 MAX_CELLS = 22_000_000  # of four bytes; beyond this the resolution gives way
 SPARE = 0.1  # of a view, added on the sides where the image grows, so that it seldom has to
 TILE_CELLS = 256
-MEDIAN_OF = 7  # a place may be hidden in three of them
+MEDIAN_OF = 5  # what moves fast is masked already; a steward may be in two of them
+MIN_DETAIL = 0.2  # of the finest shot of a tile; far wider ones would smear it
 KNOWN = 255
 _OUTLINE = np.stack(np.meshgrid(np.linspace(0, 1, 7), np.linspace(0, 1, 7)), axis=-1).reshape(-1, 2)
 
@@ -90,7 +91,7 @@ class Sphere:
         detail = np.array([1 / max(self.cost(shot.view), 1) for shot in shots])
         for (x, y), share in zip(corners, shares.T, strict=True):
             bounds = np.array([x, y, min(x + TILE_CELLS, columns), min(y + TILE_CELLS, rows)])
-            layers = [self._project(shots[index], bounds) for index in _chosen(share**2 * detail, times_s)]
+            layers = [self._project(shots[index], bounds) for index in _chosen(share, detail, times_s)]
             if layers:
                 self._image[y : bounds[3], x : bounds[2]] = _median_of_shown(layers)
 
@@ -122,12 +123,14 @@ class Sphere:
             on_mask = cv2.transform(halved, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]]))
             free &= ~sampled(mask * np.uint8(KNOWN), on_mask)
         shown = cv2.threshold(cv2.resize(free, (width, height)), KNOWN - 1, KNOWN, cv2.THRESH_BINARY)[1]
-        colours = (cv2.resize(exposed(sampled(c, halved), 1 / shot.gain, BLACK[1:2]), (width, height)) for c in (u, v))
-        return cv2.merge([exposed(sampled(y, cells), 1 / shot.gain, BLACK[:1]), *colours, shown]), shown
+        colours = (cv2.resize(exposed(sampled(c, halved), 1 / shot.gain, BLACK[1]), (width, height)) for c in (u, v))
+        return cv2.merge([exposed(sampled(y, cells), 1 / shot.gain, BLACK[0]), *colours, shown]), shown
 
     def _cells_from_rays(self, rays: Floats) -> Floats:
         right = (self._middle_rad - np.arctan2(rays[:, 1], rays[:, 0]) + math.pi) % math.tau - math.pi
-        return np.column_stack([right, -np.arcsin(np.clip(rays[:, 2], -1, 1))]) * self._cells_per_rad - self._origin
+        down = -np.arcsin(np.minimum(np.maximum(rays[:, 2], -1), 1))
+        cells: Floats = np.array([right, down]).T * self._cells_per_rad - self._origin
+        return cells
 
     def _rays_from_cells(self, cells: Floats) -> Floats:
         right, down = ((cells + self._origin) / self._cells_per_rad).T
@@ -175,9 +178,11 @@ def _within(image: Image, bounds: Ints, part: Ints) -> Image:
     return image[part[1] - bounds[1] : part[3] - bounds[1], part[0] - bounds[0] : part[2] - bounds[0]]
 
 
-def _chosen(worth: Floats, times_s: Floats) -> list[int]:
+def _chosen(shares: Floats, detail: Floats, times_s: Floats) -> list[int]:
     """Which shots to use for a tile, given how much of it each shows, and how finely."""
     chosen: list[int] = []
+    finest = (detail * (shares > 0.9)).max()
+    worth = shares**2 * detail * (detail >= MIN_DETAIL * finest)
     apart_s = np.full(len(worth), 1.0)  # after a second everybody has moved on
     while len(chosen) < MEDIAN_OF and (worth * apart_s).max() > 0:
         chosen.append(int((worth * apart_s).argmax()))
@@ -193,8 +198,9 @@ def _median_of_shown(layers: Sequence[tuple[Image, Image]]) -> Image:
         gaps = cv2.bitwise_not(shown)
         if cv2.countNonZero(gaps):
             cv2.copyTo(cv2.merge([next_white] * 4), gaps, image)
-            next_white ^= gaps
+            cv2.bitwise_xor(next_white, gaps, next_white)
         known |= shown
     if len(images) % 2 == 0:
         images.append(cv2.merge([next_white] * 4))
-    return cv2.insertChannel(known, median(images), 3)
+    middle = cv2.insertChannel(known, median(images), 3)
+    return cv2.bitwise_and(middle, middle, mask=known)

@@ -59,7 +59,7 @@ def _steepest(luma: Image, centres: Image, axis: int, reach: int) -> Image:
     each, best = np.arange(len(centres)), slopes.argmax(axis=1)
     rising = np.where((high > low)[each, best], reach, -reach)
     probes: Image = lines[each[:, None], (best + reach)[:, None] + rising[:, None] * np.array([-1, 0, 1])]
-    return probes[slopes[each, best] > MIN_CONTRAST / 2]
+    return np.compress(slopes[each, best] > MIN_CONTRAST / 2, probes, axis=0)
 
 
 def _heights(grey: Image) -> tuple[Floats, Floats]:

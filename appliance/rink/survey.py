@@ -11,8 +11,8 @@ from appliance.arrays import Floats
 from appliance.errors import UserError
 from appliance.rink.bundle import Bundle, Mark
 from appliance.rink.calibration import Calibration
-from appliance.rink.camera import View
-from appliance.rink.chain import Chain, scale_px
+from appliance.rink.camera import View, scale_px
+from appliance.rink.chain import Chain
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.lens import Lens
 from appliance.rink.loops import Links, adjust, tie
@@ -124,7 +124,9 @@ class Survey:
         self._places: dict[float, int] = {}  # by the frame's time
         self._shots = Shots()
         self._started_s, self._moved_s = frame.time_s, math.inf
-        self._from_start_px, self._from_keyframe_px, self._travelled = np.zeros(4), np.zeros(4), 0.0
+        self._from_start_px: Floats = np.zeros(4)
+        self._from_keyframe_px: Floats = np.zeros(4)
+        self._travelled = 0.0  # pictures
 
     def _follow(self, frame: Frame, chain: Chain) -> None:
         place = len(chain.steps)

@@ -9,12 +9,13 @@ import numpy as np
 
 from appliance.arrays import Floats, Ints
 from appliance.rink.camera import Mount, View, scale_px
-from appliance.rink.lens import USUAL_READOUT_S, USUAL_TILT_RAD, Lens, usual_view
+from appliance.rink.lens import USUAL_READOUT_S, USUAL_TILT_RAD, Lens
 from appliance.rink.matches import Matches
 from appliance.rink.mount import DISTORTION_DOUBT, FOCAL_DOUBT, mark_error_rad
 
 ROLL_DOUBT_RAD = 0.035  # a camera is held level to about two degrees, which is how "up" is found
 TILT_DOUBT_RAD = 0.2
+KNOWN_LEEWAY = 0.001  # of the usual doubt
 READOUT_DOUBT_S = 0.01
 INDEPENDENT_MATCHES = 12  # the matches of one pair share their errors: blur, parallax, an uneven hand
 HUBER = 2.0  # standard deviations; a match that misses by more pulls no harder
@@ -45,8 +46,13 @@ class Bundle:
     views: list[View]
     rates_px: Floats  # (n, 4): each view's motion per second, its tilt and pan multiplied by the focal length
     lens: Lens
+    lens_known: bool = False  # from the calibration's points, which a few small moves must not overrule
     mount: Mount | None = None
     marks: Sequence[Mark] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._given = self.lens
+        self.views = [self.lens.shaped(view, self.rate(index)) for index, view in enumerate(self.views)]
 
     def rate(self, index: int) -> Floats:
         """A view's (4,) motion per second."""
@@ -143,12 +149,13 @@ class Bundle:
             right = view.tripod_from_camera[:, 0]
             slopes = np.array([[right[1], -right[0], 0, 0]])
             yield self._unknowns(index, shared=0), slopes / ROLL_DOUBT_RAD, right[2:] / ROLL_DOUBT_RAD
-        first, lens = self.views[0], self.lens
+        first, lens, given = self.views[0], self.lens, self._given
+        leeway = KNOWN_LEEWAY if self.lens_known else 1
         beliefs = [  # slopes by the first view's unknowns and the lens's; the difference from the usual; its doubt
             ([0, 0, 1, 0, 0, 0, 0], 0, 1e-3),  # nothing else fixes where the pan starts
             ([*first.tripod_from_camera[:, 0], 0, 0, 0, 0], first.tilt_rad - USUAL_TILT_RAD, TILT_DOUBT_RAD),
-            ([0, 0, 0, 1, 0, 0, 0], math.log(first.focal_px / usual_view(first.size).focal_px), FOCAL_DOUBT),
-            ([0, 0, 0, 0, 1, 0, 0], lens.distortion, DISTORTION_DOUBT),
+            ([0, 0, 0, 1, 0, 0, 0], math.log(first.focal_px / given.focal_px), leeway * FOCAL_DOUBT),
+            ([0, 0, 0, 0, 1, 0, 0], lens.distortion - given.distortion, leeway * DISTORTION_DOUBT),
             ([0, 0, 0, 0, -0.5, 1, 0], lens.zoom_distortion - 0.5 * lens.distortion, DISTORTION_DOUBT / 2),
             ([0, 0, 0, 0, 0, 0, 1], lens.readout_s - USUAL_READOUT_S, READOUT_DOUBT_S),
         ]

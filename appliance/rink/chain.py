@@ -15,7 +15,7 @@ from appliance.rink.camera import View, scale_px
 from appliance.rink.clutter import strays
 from appliance.rink.flow import COAST_S, MIN_AGREEING, SPACING_CELLS, fit_flow, follow
 from appliance.rink.keyframe import ZOOM_DISTANCE, Keyframe
-from appliance.rink.lens import Lens, usual_view
+from appliance.rink.lens import usual_view
 from appliance.rink.link import CAREFUL_STEPS, anchor
 from appliance.rink.matches import OUTLIER, Fit, Matches
 from appliance.rink.sketch import Sketch, landmarks, unit_px
@@ -50,12 +50,12 @@ class Chain:
         self._rate: Floats = np.zeros(4)
         self._time_s, self._rested_s = frame.time_s, -math.inf
 
-    def add(self, frame: Frame) -> None:
-        """Take a step, unless the camera has stayed where it was."""
+    def add(self, frame: Frame) -> bool:
+        """Take a step, unless the camera has stayed where it was. False if the frame could not be followed."""
         gap_s, self._time_s = max(frame.time_s - self._time_s, 1e-3), frame.time_s
         if self._stillness and self._stillness.holds(frame):
             self._rested_s = frame.time_s
-            return
+            return True
         sketch, view = Sketch(frame), self._view
         guess = view.moved(self._rate * min(gap_s, COAST_S))
         matches, reached = follow(self._sketch, view, sketch, guess) or (None, guess)
@@ -71,6 +71,7 @@ class Chain:
             self.steps.append(Step(frame.time_s, gap_s, view.motion_to(reached) * scale_px(view), matches))
             self._before = self._sketch, reached
             self._sketch, self._stillness, self._rested_s = sketch, None, -math.inf
+        return matches is not None
 
     def sketch(self) -> Sketch:
         """The picture at the present place, with everything hidden that did not move with the scenery."""
@@ -98,11 +99,11 @@ class Chain:
 
         return min((replace(self._view, focal_px=self._view.focal_px * zoom) for zoom in ZOOMS), key=cost)
 
-    def path(self, first: View, lens: Lens) -> tuple[list[View], Floats]:
-        """The view at every place, and the (n, 4) motion per second there, in the steps' units."""
+    def path(self, first: View) -> tuple[list[View], Floats]:
+        """The view at every place, with the first one's lens, and the (n, 4) motion per second there in pixels."""
         views, rates_px = [first], np.zeros((len(self.steps) + 2, 4))
         for place, step in enumerate(self.steps, 1):
-            views.append(lens.shaped(_refit(step, views[-1]).view, np.zeros(4)))
+            views.append(_refit(step, views[-1]).view)
             rates_px[place] = views[-2].motion_to(views[-1]) * scale_px(views[-1]) / step.gap_s
         leaving = rates_px[1:].copy()
         for place, (step, following) in enumerate(itertools.pairwise(self.steps), 1):

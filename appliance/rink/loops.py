@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
+from appliance.arrays import Flags
 from appliance.rink.bundle import Bundle
 from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
@@ -21,93 +23,116 @@ DRIFT_PER_KEYFRAME = 0.03  # pictures; a match that needs more is with other sea
 DRIFT_ZOOM_STEPS = 4
 MIN_LIKENESS = 0.35  # of a search's result, when only flow can check it
 CHAIN_ERROR_SHARE = 0.04  # of the distance between two keyframes, when they are too blurred for patches
+MIN_CHAIN_ERROR_UNITS = 1.0
 ACROSS_ERROR = 5.0  # times that, sideways: what a blur leaves of a rink is level lines
-BROKEN_CHAIN_ERROR_SHARE = 0.5
+BROKEN_ERROR_UNITS = 100.0  # where the chain was only a guess
 _GRID = np.stack(np.meshgrid([0.0, 0.5, 1.0], [0.0, 0.5, 1.0]), axis=-1).reshape(-1, 2)
 
-Links = dict[tuple[int, int], Matches]
+
+class Graph:
+    """Keyframes, and the matches between pairs of them to which their bundle is adjusted."""
+
+    def __init__(self, bundle: Bundle, sketches: Sequence[Sketch], unbroken: Sequence[bool]) -> None:
+        """Tie the bundle's views together. `unbroken` says whether the chain from each to the next held."""
+        self.keyframes = [Keyframe(sketch, view) for sketch, view in zip(sketches, bundle.views, strict=True)]
+        self._bundle, self._sketches = bundle, sketches
+        self._patterns = [Pattern(sketch) for sketch in sketches]
+        self._links: dict[tuple[int, int], Matches] = {}
+        self._guesses: dict[tuple[int, int], Matches] = {}  # across breaks; they only keep the adjustment solvable
+        for pair, held in zip(itertools.pairwise(range(len(sketches))), unbroken, strict=True):
+            self._tie_along(pair, held)
+        self.adjust()
+        loops = self._close_loops()
+        if loops:
+            self.adjust()
+        self._links = {pair: m for pair, m in self._links.items() if pair not in loops or self._borne_out(pair)}
+        self._tie_neighbours()
+        self.adjust()
+
+    def adjust(self) -> None:
+        """Adjust the bundle. A lone keyframe has nothing to be adjusted to."""
+        if len(self.keyframes) > 1:
+            self._bundle.adjust(self._guesses | self._links)
+            self.update_keyframes()
+
+    def update_keyframes(self) -> None:
+        """Hand the bundle's views to the keyframes."""
+        for keyframe, view in zip(self.keyframes, self._bundle.views, strict=True):
+            keyframe.view = view
+
+    def joined_to(self, index: int | None) -> Flags:
+        """Which keyframes are tied, by way of any others, to this one; or else are in the largest group."""
+        groups = DisjointSet(range(len(self.keyframes)))
+        for pair in self._links:
+            groups.merge(*pair)
+        group = max(groups.subsets(), key=len) if index is None else groups.subset(index)
+        return np.isin(np.arange(len(self.keyframes)), list(group))
+
+    def _tie_along(self, pair: tuple[int, int], held: bool) -> None:
+        before, after = (self.keyframes[index] for index in pair)
+        found, unit = link(before, self._sketches[pair[1]], after.view), unit_px(after.view.size)
+        if found and found.exact:
+            self._links[pair] = found.matches
+        elif held:
+            error_px = max(CHAIN_ERROR_SHARE * before.view.apart_px(after.view), MIN_CHAIN_ERROR_UNITS * unit)
+            self._links[pair] = _chained(before.view, after.view, error_px)
+        else:
+            self._guesses[pair] = _chained(before.view, after.view, BROKEN_ERROR_UNITS * unit)
+
+    def _close_loops(self) -> set[tuple[int, int]]:
+        """Tie keyframes to those of a lap before, or from before a break, and say which pairs those are."""
+        loops, count = set(), len(self.keyframes)
+        breaks = np.cumsum([(index - 1, index) in self._guesses for index in range(count)])
+        for late, keyframe in enumerate(self.keyframes):
+            apart = distances(keyframe.view, self._bundle.views)
+            older = (np.arange(count) <= late - RETURN_AFTER) | (breaks < breaks[late])
+            nearest = [int(i) for i in np.argsort(apart, kind="stable") if older[i] and apart[i] < MAX_DRIFT]
+            if not nearest:
+                continue
+            early, found = self._returned(late, nearest[:NEIGHBOURS])
+            limit = DRIFT_PER_KEYFRAME * (late - early) if breaks[early] == breaks[late] else np.inf
+            if found and distances(keyframe.view, [found.view])[0] < limit:
+                self._links[early, late] = found.matches
+                loops.add((early, late))
+        return loops
+
+    def _returned(self, late: int, candidates: Sequence[int]) -> tuple[int, Link | None]:
+        """The candidate that shows the same place as a later keyframe, and their link."""
+        sketch, view = self._sketches[late], self.keyframes[late].view
+        found = link(self.keyframes[candidates[0]], sketch, view)
+        if found and found.exact:
+            return candidates[0], found
+        results = []
+        for early in candidates:
+            known = self.keyframes[early].view
+            steps = round(np.log(view.focal_px / known.focal_px) / np.log(ZOOM_STEP))
+            zooms = range(steps - DRIFT_ZOOM_STEPS, steps + DRIFT_ZOOM_STEPS + 1)
+            results.append((*search(self._patterns[early], known, self._patterns[late], zooms), early))
+        likeness, guess, early = max(results, key=lambda result: result[0])
+        guess = guess.swept(np.array(view.sweep_rad))
+        return early, link(self.keyframes[early], sketch, guess) if likeness > MIN_LIKENESS else None
+
+    def _borne_out(self, pair: tuple[int, int]) -> bool:
+        """Whether the adjusted views agree with a link; a false one is outvoted."""
+        matches, (before, after) = self._links[pair], (self._bundle.views[index] for index in pair)
+        misses = after.pixels_from_rays(before.rays_from_pixels(matches.before)) - matches.after
+        return bool(np.median(np.linalg.norm(matches.weights @ misses[..., None], axis=1)) < OUTLIER)
+
+    def _tie_neighbours(self) -> None:
+        for late in range(1, len(self.keyframes)):
+            sketch, view = self._sketches[late], self.keyframes[late].view
+            apart = distances(view, self._bundle.views[:late])
+            nearest = {int(early) for early in np.argsort(apart, kind="stable")[:NEIGHBOURS] if apart[early] < NEAR}
+            for early in sorted(nearest | {late - 1}):
+                found = anchor([self.keyframes[early]], sketch, view, CAREFUL_STEPS)
+                if not found and late - early >= RETURN_AFTER:
+                    found = link(self.keyframes[early], sketch, view)
+                if found:
+                    self._links[early, late] = found.matches
 
 
-def tie(bundle: Bundle, sketches: Sequence[Sketch], unbroken: Sequence[bool]) -> tuple[list[Keyframe], Links]:
-    """Adjust the bundle to its views' sketches. `unbroken` says whether the chain from each to the next held."""
-    keyframes = [Keyframe(sketch, view) for sketch, view in zip(sketches, bundle.views, strict=True)]
-    links: Links = {}
-    for (before, after), held in zip(itertools.pairwise(range(len(sketches))), unbroken, strict=True):
-        found = link(keyframes[before], sketches[after], bundle.views[after])
-        share = CHAIN_ERROR_SHARE if held else BROKEN_CHAIN_ERROR_SHARE
-        exact = found and found.exact and found.matches
-        links[before, after] = exact or _chained(bundle.views[before], bundle.views[after], share)
-    adjust(bundle, keyframes, links)
-    loops = _loops(keyframes, sketches)
-    adjust(bundle, keyframes, links | loops)
-    links |= {pair: matches for pair, matches in loops.items() if _kept(bundle, pair, matches)}
-    links |= _neighbours(keyframes, sketches)
-    adjust(bundle, keyframes, links)
-    return keyframes, links
-
-
-def adjust(bundle: Bundle, keyframes: Sequence[Keyframe], links: Links) -> None:
-    """Adjust the bundle, and hand its views to the keyframes."""
-    bundle.adjust(links)
-    for keyframe, view in zip(keyframes, bundle.views, strict=True):
-        keyframe.view = view
-
-
-def _chained(before: View, after: View, error_share: float) -> Matches:
+def _chained(before: View, after: View, error_px: float) -> Matches:
     """What the chain of frames says about two views, as if it had been matched."""
     pixels = _GRID * before.size
-    error_px = error_share * max(before.apart_px(after), 20 * unit_px(before.size))
     weights = np.broadcast_to(np.diag([1 / ACROSS_ERROR, 1]) / error_px, (len(pixels), 2, 2))
     return Matches(pixels, after.pixels_from_rays(before.rays_from_pixels(pixels)), weights)
-
-
-def _loops(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Links:
-    links: Links = {}
-    patterns = [Pattern(sketch) for sketch in sketches]
-    for late in range(RETURN_AFTER, len(keyframes)):
-        view = keyframes[late].view
-        apart = distances(view, [keyframe.view for keyframe in keyframes[: late - RETURN_AFTER + 1]])
-        nearest = [int(early) for early in np.argsort(apart, kind="stable")[:NEIGHBOURS] if apart[early] < MAX_DRIFT]
-        if not nearest:
-            continue
-        early, found = nearest[0], link(keyframes[nearest[0]], sketches[late], view)
-        if not (found and found.exact):
-            early, found = _searched({i: keyframes[i] for i in nearest}, patterns, late, sketches[late], view)
-        if found and distances(view, [found.view])[0] < DRIFT_PER_KEYFRAME * (late - early):
-            links[early, late] = found.matches
-    return links
-
-
-def _searched(
-    candidates: dict[int, Keyframe], patterns: Sequence[Pattern], late: int, sketch: Sketch, view: View
-) -> tuple[int, Link | None]:
-    results = []
-    for early, keyframe in candidates.items():
-        steps = round(np.log(view.focal_px / keyframe.view.focal_px) / np.log(ZOOM_STEP))
-        zooms = range(steps - DRIFT_ZOOM_STEPS, steps + DRIFT_ZOOM_STEPS + 1)
-        results.append((*search(patterns[early], keyframe.view, patterns[late], zooms), early))
-    likeness, guess, early = max(results, key=lambda result: result[0])
-    if likeness < MIN_LIKENESS:
-        return early, None
-    return early, link(candidates[early], sketch, guess.swept(np.array(view.sweep_rad)))
-
-
-def _kept(bundle: Bundle, pair: tuple[int, int], matches: Matches) -> bool:
-    """Whether the adjusted views bear a link out; one made by seats that repeat is outvoted."""
-    before, after = (bundle.views[index] for index in pair)
-    misses = after.pixels_from_rays(before.rays_from_pixels(matches.before)) - matches.after
-    return bool(np.median(np.linalg.norm(matches.weights @ misses[..., None], axis=1)) < OUTLIER)
-
-
-def _neighbours(keyframes: Sequence[Keyframe], sketches: Sequence[Sketch]) -> Links:
-    links: Links = {}
-    for late in range(1, len(keyframes)):
-        apart = distances(keyframes[late].view, [keyframe.view for keyframe in keyframes[:late]])
-        nearest = {int(early) for early in np.argsort(apart, kind="stable")[:NEIGHBOURS] if apart[early] < NEAR}
-        for early in sorted(nearest | {late - 1}):
-            found = anchor([keyframes[early]], sketches[late], keyframes[late].view, CAREFUL_STEPS)
-            if not found and late - early >= RETURN_AFTER:
-                found = link(keyframes[early], sketches[late], keyframes[late].view)
-            if found:
-                links[early, late] = found.matches
-    return links

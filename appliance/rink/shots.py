@@ -1,11 +1,14 @@
 """The surveyed frames from which the first panorama is made, within a fixed amount of memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from appliance.arrays import Flags
+from appliance.rink.camera import View
+from appliance.rink.sphere import Shot
 from appliance.video.frame import Frame
 
 EVERY_S = 0.45  # a skater is gone from a place by then
@@ -48,10 +51,11 @@ class Shots:
             gaps = np.diff([kept.progress - 0.9 * kept.frame.time_s / EVERY_S for kept in self._kept])
             del self._kept[1 + int((gaps[:-1] + gaps[1:]).argmin())]
 
-    def take(self) -> list[tuple[Frame, int, Flags | None]]:
-        """The frames with their places and what hides the scenery in them; they are not kept any longer."""
+    def take(self, views: Sequence[View], otherwise: View) -> list[Shot]:
+        """The frames whose place has a registered view, or else the first as `otherwise`. None is kept any longer."""
         kept, self._kept = self._kept, []
-        return [(shot.frame, shot.place, shot.hidden) for shot in kept]
+        shots = [Shot(shot.frame, views[shot.place], shot.hidden) for shot in kept if views[shot.place].registered]
+        return shots or [Shot(kept[0].frame, otherwise)]
 
     def _bytes(self) -> int:
         return sum(plane.nbytes for kept in self._kept for plane in kept.frame.planes)

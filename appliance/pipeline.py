@@ -61,7 +61,7 @@ def _track(frames: Iterator[Frame], venue: Venue, outlines: bool) -> Iterator[Up
     tracker, portraits = Tracker(venue, outlines=outlines), Portraits()
     floor = tracker.floor
     timer = Timer(floor, _finish_line(venue, floor))
-    update, used_s = Update(0.0, "tracking"), -math.inf
+    update, used_s = Update(0.0, "learning"), -math.inf
     for frame in frames:
         view = venue.locate(frame, tracker.follower.people_px)
         timer.note_frame(frame.time_s, sound=view.registered and not frame.after_break)
@@ -73,7 +73,7 @@ def _track(frames: Iterator[Frame], venue: Venue, outlines: bool) -> Iterator[Up
         timed = timer.update(tracked)
         update = Update(
             frame.time_s,
-            "tracking" if view.registered else "lost",
+            "learning" if tracker.opening else "tracking" if view.registered else "lost",
             floor.line.track if isinstance(floor, Ice) else None,
             timer.live(tracked),
             timed.settled,
@@ -83,7 +83,7 @@ def _track(frames: Iterator[Frame], venue: Venue, outlines: bool) -> Iterator[Up
         )
         yield update
     timed = timer.update(tracker.finish())
-    yield Update(update.time_s, update.state, update.track, (), timed.settled, timed.laps, timed.falls)
+    yield Update(update.time_s, "tracking", update.track, (), timed.settled, timed.laps, timed.falls)
 
 
 def _finish_line(venue: Venue, floor: Floor) -> FinishLine | None:

@@ -36,7 +36,6 @@ class Placement:
 
     pose: Pose
     centre_px: Floats
-    skates_px: Floats
     px_from_pose: Floats  # (2, 2): pixels for a metre of the silhouette, rightwards and downwards, size included
     px_from_floor: Floats  # (2, 2): pixels for a step in x and in y
     distance_m: float
@@ -46,6 +45,10 @@ class Placement:
     def px_per_m(self) -> float:
         """Scale of the silhouette."""
         return float(self.px_from_pose[0, 0] + self.px_from_pose[1, 1]) / 2
+
+    def edges_px(self) -> Floats:
+        """Left, top, right and bottom of the silhouette's mean box."""
+        return np.asarray((self.pose.edges_m.reshape(2, 2) * self.px_from_pose.diagonal() + self.centre_px).ravel())
 
 
 class Floor(Protocol):
@@ -108,13 +111,13 @@ class Ice:
             east, north, tip = size * math.cos(bearing), size * math.sin(bearing), math.sin(elevation)
             right = (cx - north, cy + east, up)
             down = (cx + east * tip, cy + north * tip, up - size * math.cos(elevation))
-            points_m += [(cx, cy, up), right, down, (cx + 0.1, cy, up), (cx, cy + 0.1, up), (x, y, 0.0)]
+            points_m += [(cx, cy, up), right, down, (cx + 0.1, cy, up), (cx, cy + 0.1, up)]
             angles = (lean, bearing - heading, elevation)
             looks.append((poses.pose(posture, *angles), math.hypot(dx, dy), angles))
-        pixels = Camera(self.mount, view).image_from_rink(np.array(points_m)).reshape(-1, 6, 2)
+        pixels = Camera(self.mount, view).image_from_rink(np.array(points_m)).reshape(-1, 5, 2)
         steps = (pixels[:, 1:5] - pixels[:, :1]).transpose(0, 2, 1) * (1, 1, 10, 10)
         return [
-            Placement(pose, px[0], px[5], step[:, :2], step[:, 2:], distance_m, angles)
+            Placement(pose, px[0], step[:, :2], step[:, 2:], distance_m, angles)
             for (pose, distance_m, angles), px, step in zip(looks, pixels, steps, strict=True)
         ]
 
@@ -180,7 +183,7 @@ class Dome:
             step = (px[1:] - px[0]).T * 10
             scale = np.eye(2) * step[1, 1] * size
             centre_px = px[0] - scale[1] * (pose.edges_m[3] - pose.below_skates_m)
-            placements.append(Placement(pose, centre_px, px[0], scale, step, -float(state[1]), angles))
+            placements.append(Placement(pose, centre_px, scale, step, -float(state[1]), angles))
         return placements
 
     def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:

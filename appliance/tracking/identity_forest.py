@@ -38,6 +38,10 @@ class IdentityForest:
         if len(self._lessons) > MOST_SKATERS:
             del self._lessons[next(iter(self._lessons))]
 
+    def forget(self) -> None:
+        """Drop all lessons. The forest in use stays until the next one is ready."""
+        self._lessons, self._fitting, self._fitted_s = {}, None, -np.inf
+
     def knows(self, skater: int | None) -> bool:
         """Whether the forest in use has this skater."""
         return skater in self._columns

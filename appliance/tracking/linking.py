@@ -121,8 +121,6 @@ class Linker:
             if one.strand is not after and _together(one.left, left)
         ]
         cost = came.cost(float(np.median(mates)) if mates and came.on_track else None)
-        if (before.continued or before.end_s > after.start_s) and not came.foreseen:
-            return math.inf
         return cost + _presence(before, since_s=after.start_s)
 
     def _arrival(self, before: Strand, after: Strand) -> tuple[Waypoint, Arrival]:

@@ -15,9 +15,9 @@ FULL_CELLS = np.array([40.0, 150.0, 100.0])  # this many cells of a part are one
 MOST_EVIDENCE = 2.0
 MEMORY_CELLS = 4000.0  # per place; older cells fade, since the light changes
 NEIGHBOUR_SHARE = 0.15  # of a place's weight goes to the next one along
-ALIKE = np.array([0.22, 0.14, 0.14])  # squared Bhattacharyya distance that is as likely for a stranger as for oneself
+ALIKE = np.array([0.25, 0.16, 0.16])  # squared Bhattacharyya distance that is as likely for a stranger as for oneself
 UNFAMILIAR = 0.12  # added to that where a skater has not been seen before
-NATS_PER_ALIKE = np.array([1.5, 1.0, 0.5])
+NATS_PER_ALIKE = np.array([2.0, 1.2, 0.5])
 MOST_UNLIKE = 2.0
 
 _LEVELS = np.arange(256)

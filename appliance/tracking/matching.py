@@ -34,18 +34,21 @@ def search_px(placement: Placement, doubt_px2: Floats) -> Floats:
 
 def extent_px(placement: Placement, margin_px: Floats) -> Floats:
     """Left, top, right and bottom of all that a silhouette can cover when moved by up to the margin."""
-    half = placement.px_from_pose.diagonal()
-    edges = placement.pose.edges_m.reshape(2, 2) * half + placement.centre_px
-    return np.asarray((edges + np.outer((-1, 1), margin_px + LIMB_M * half)).ravel())
+    reach_px = margin_px + LIMB_M * placement.px_per_m
+    return placement.edges_px() + np.concatenate([-reach_px, reach_px])
 
 
 class Figure:
     """One person's silhouette in a window. `area` is the part of the window that it can reach."""
 
-    def __init__(self, window: Window, placement: Placement, doubt_px2: Floats, margin_px: Floats) -> None:
+    def __init__(
+        self, window: Window, placement: Placement, doubt_px2: Floats, margin_px: Floats, lift_m: float = 0.0
+    ) -> None:
         self.placement = placement
         self.centre = window.cells_from_pixels(placement.centre_px)
         self.cells_from_pose = placement.px_from_pose / window.cell_px
+        self.cells_per_m = float(self.cells_from_pose[1, 1])
+        self.centre[1] -= lift_m * self.cells_per_m
         self.doubt_cells2 = (doubt_px2 + np.eye(2) * (SWAY_M * placement.px_per_m) ** 2) / window.cell_px**2
         left, top, right, bottom = (
             window.cells_from_pixels(extent_px(placement, margin_px).reshape(2, 2)).ravel().tolist()
@@ -79,7 +82,7 @@ class Figure:
 
     def near(self, other: "Figure") -> bool:
         """Whether the two bodies may touch."""
-        return math.dist(self.centre, other.centre) < TOUCHING_M * self.cells_from_pose[1, 1]
+        return math.dist(self.centre, other.centre) < TOUCHING_M * self.cells_per_m
 
     def touches(self, other: "Figure") -> bool:
         """Whether the two areas overlap."""

@@ -10,15 +10,19 @@ from appliance.arrays import Box, Floats, Image
 from appliance.tracking.bodies import Body
 from appliance.tracking.floor import Floor
 from appliance.tracking.matching import Figure, Share, soft_edges
+from appliance.tracking.poses import Pose
 from appliance.tracking.windows import Window
 
 WHOLE = 0.7  # a body in full view covers about this share of a mean silhouette
 FIT_ERROR_M = 0.06  # of a silhouette in full view, across the line of sight
 PIXEL_ERROR = 0.4
 CLEAR_OPEN = 0.93  # a body is clear when others overlap less than the rest of it
-LIFT_SETTLES_S = 0.4
+LIFT_SETTLES_S = 0.6
 MAX_LIFT_M = 0.3
-LIFT_FADES_S = 1.5
+POSE_LIFT_GAIN = 0.08
+OWN_LIFT_LEAK = 0.15
+UNGROUNDED_ERROR_M = 0.09  # upwards, when the skates do not show
+EDGE_SLOPE, EDGE_FLOOR = 1.8, 0.5
 LEGS_M = 0.35
 HELMET_REACH_M = 0.5
 
@@ -32,49 +36,69 @@ class Measurement:
     box: Box
     seen: float
     absent: float  # share of the silhouette that shows empty ice
-    in_picture: float
     clear: bool
 
 
-def measure(body: Body, figure: Figure, share: Share, window: Window, floor: Floor, step_s: float) -> Measurement:
-    """Read the body's place from its figure, and let a clear view refine its size, posture and lift."""
-    placement, shape = figure.placement, share.shape
-    found, trust = window.body[figure.area], window.trust[figure.area]
-    total = placement.pose.area_m2 * figure.cells_per_m2
-    in_picture = float(np.vdot(shape, trust > 0)) / total
-    seen = float(np.vdot(shape * share.open, found)) / total
-    absent = float(np.vdot(shape * trust, 1 - found)) / total
-    alone = float(np.vdot(shape, share.alone)) / total
-    clear = alone > CLEAR_OPEN and in_picture > CLEAR_OPEN and seen > WHOLE * 0.6
-    edges = figure.edges()
-    knees = max(0, round(edges[3] - figure.corner[1] - LEGS_M * figure.cells_from_pose[1, 1]))
-    legs = shape[knees:]
-    if seen > WHOLE * 0.5 and np.vdot(legs, share.alone[knees:] * (trust[knees:] > 0)) > CLEAR_OPEN * legs.sum():
-        measured = soft_edges(np.minimum(np.maximum(2.5 * found - 0.75, 0), share.owned)) + np.tile(figure.corner, 2)
-        if _skates_show(window, measured):
-            _refine_lift(body, (measured[3] - edges[3]) / figure.cells_from_pose[1, 1], step_s)
+class Gauge:
+    """Measures bodies, and learns how far each silhouette is off for the skaters of this practice.
+
+    The skates are on the ice whatever a person's build and style, so the lower edge of a body tells how much higher
+    above them it is than the pose model has it. That lift carries on while the skates are hidden.
+    """
+
+    def __init__(self, floor: Floor) -> None:
+        self._floor = floor
+        self._lifts_m: dict[Pose, float] = {}
+
+    def lift_m(self, body: Body, pose: Pose) -> float:
+        """The part that goes with the silhouette, and the body's own."""
+        return self._lifts_m.get(pose, 0.0) + body.lift_m
+
+    def measure(
+        self, body: Body, figure: Figure, share: Share, window: Window, size: tuple[int, int], step_s: float
+    ) -> Measurement:
+        """Read the body's place from its figure, and refine its size and lift as far as it is in clear view."""
+        placement, shape = figure.placement, share.shape
+        found, trust = window.body[figure.area], window.trust[figure.area]
+        total = placement.pose.area_m2 * figure.cells_per_m2
+        seen = float(np.vdot(shape * share.open, found)) / total
+        absent = float(np.vdot(shape * trust, 1 - found)) / total
+        free = shape * share.alone * (trust > 0)
+        alone, edges = float(free.sum()) / total, figure.edges()
+        clear = alone > CLEAR_OPEN and seen > WHOLE * 0.6
+        knees = max(0, round(edges[3] - figure.corner[1] - LEGS_M * figure.cells_per_m))
+        grounded = seen > WHOLE * 0.5 and free[knees:].sum() > CLEAR_OPEN * shape[knees:].sum()
+        if grounded:
+            owned = soft_edges(np.minimum(np.maximum(EDGE_SLOPE * found - EDGE_FLOOR, 0), share.owned))
+            owned += np.tile(figure.corner, 2)
+            grounded = _skates_show(window, owned)
+        if grounded:
+            self._refine_lift(body, placement.pose, (owned[3] - edges[3]) / figure.cells_per_m, step_s)
             if clear:
-                _refine_size(body, measured, edges, floor, step_s)
-                edges = 0.7 * measured + 0.3 * edges
-    else:
-        body.lift_m *= math.exp(-step_s / LIFT_FADES_S)
-    left, top, right, bottom = window.pixels_from_cells(edges.reshape(2, 2)).ravel().tolist()
-    moved_px = (
-        window.pixels_from_cells(figure.centre) - placement.centre_px + placement.px_from_pose[:, 1] * body.lift_m
-    )
-    error_px = math.hypot(FIT_ERROR_M * placement.px_per_m, PIXEL_ERROR)
-    firmness = min(1.0, seen / WHOLE) ** 3 * (0.3 + 0.7 * alone) / error_px**2
-    jacobian = placement.px_from_floor
-    point = body.state[:2] + np.linalg.solve(jacobian, moved_px)
-    return Measurement(
-        point,
-        jacobian.T @ jacobian * firmness,
-        (left, top, right - left, bottom - top),
-        seen,
-        absent,
-        in_picture,
-        clear,
-    )
+                _refine_size(body, owned, edges, self._floor, step_s)
+                edges = 0.7 * owned + 0.3 * edges
+        moved_px = window.pixels_from_cells(figure.centre) - placement.centre_px
+        moved_px[1] += self.lift_m(body, placement.pose) * placement.px_per_m
+        errors_px = np.hypot(
+            np.array([FIT_ERROR_M, FIT_ERROR_M if grounded else UNGROUNDED_ERROR_M]) * placement.px_per_m, PIXEL_ERROR
+        )
+        firmness = min(1.0, seen / WHOLE) ** 3 * (0.3 + 0.7 * min(alone, 1.0)) / errors_px**2
+        jacobian = placement.px_from_floor
+        point = body.state[:2] + np.linalg.solve(jacobian, moved_px)
+        box = box_within(window.pixels_from_cells(edges.reshape(2, 2)).ravel(), size)
+        return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear)
+
+    def _refine_lift(self, body: Body, pose: Pose, lift_m: float, step_s: float) -> None:
+        error_m = min(max(lift_m, -MAX_LIFT_M), MAX_LIFT_M) - self.lift_m(body, pose)
+        error_m = min(max(error_m, -0.12), 0.12)
+        self._lifts_m[pose] = self._lifts_m.get(pose, 0.0) + error_m * POSE_LIFT_GAIN
+        body.lift_m += (error_m - body.lift_m * OWN_LIFT_LEAK) * -math.expm1(-step_s / LIFT_SETTLES_S)
+
+
+def box_within(edges_px: Floats, size: tuple[int, int]) -> Box:
+    """The part of a box, given by its edges, that lies in the picture."""
+    left, top, right, bottom = (min(max(edge, 0.0), size[axis % 2]) for axis, edge in enumerate(edges_px.tolist()))
+    return left, top, right - left, bottom - top
 
 
 def _skates_show(window: Window, edges: Floats) -> bool:
@@ -82,12 +106,6 @@ def _skates_show(window: Window, edges: Floats) -> bool:
     left, _, right, bottom = edges.tolist()
     below = window.trust[round(bottom) + 1 : round(bottom) + 3, max(0, round(left)) : round(right) + 1]
     return bool(below.size and below.mean() > 0.65)
-
-
-def _refine_lift(body: Body, lift_m: float, step_s: float) -> None:
-    """The skates are on the ice whatever a person's build, so the lower edge tells how far off the silhouette is."""
-    lift_m = min(max(lift_m, body.lift_m - 0.15, -MAX_LIFT_M), body.lift_m + 0.15, MAX_LIFT_M)
-    body.lift_m += (lift_m - body.lift_m) * -math.expm1(-step_s / LIFT_SETTLES_S)
 
 
 def _refine_size(body: Body, measured: Floats, expected: Floats, floor: Floor, step_s: float) -> None:
@@ -101,7 +119,7 @@ def _refine_size(body: Body, measured: Floats, expected: Floats, floor: Floor, s
 def features(window: Window, figure: Figure, chosen: Image) -> Floats:
     """(n, 5) for the chosen cells of a figure's area: Y, U, V, metres below its centre, and metres from its helmet."""
     rows, columns = np.nonzero(chosen)
-    cells_per_m = figure.cells_from_pose[1, 1]
+    cells_per_m = figure.cells_per_m
     x, y = (figure.centre - figure.corner).tolist()
     helmet_x, helmet_y = (figure.cells_from_pose @ figure.placement.pose.helmet_m).tolist()
     table = np.empty((len(rows), 5), np.float32)

@@ -33,7 +33,7 @@ class Posture(IntEnum):
     FALLEN = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pose:
     """One silhouette. Lengths are metres from the body's centre, rightwards and downwards."""
 

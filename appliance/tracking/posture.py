@@ -32,4 +32,4 @@ def vote(body: Body, figure: Figure, speed_mps: float) -> None:
     body.votes = {one: max(0.0, body.votes.get(one, 0.0) + score - usual - DOUBT) for one, score in scores.items()}
     best = max(body.votes, key=body.votes.__getitem__)
     if body.votes[best] > DECIDED:
-        body.posture, body.votes, body.lift_m = best, {}, 0.0
+        body.posture, body.votes = best, {}

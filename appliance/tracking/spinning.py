@@ -1,6 +1,5 @@
 """Cuts each body's sightings into strands, wherever it could have been mixed up with another."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from appliance.tracking.strands import Strand
 LONGEST_S = 1.4
 SWAP_COST = 2.0  # for each of two bodies that change places, even when they were in one place
 SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
-HOPELESS_COST = 12.0
+UNLIKELY_SWAP_COST = 9.0  # a body can be dragged along by any other that passes it in the picture
 MIN_SEEN = 0.15
 
 
@@ -63,7 +62,6 @@ class Spinner:
         scale = 1.0 if isinstance(self._floor, Ice) else one.size
         x, y, vx, vy = ((one.state - other.state) / scale).tolist()
         cost = SWAP_COST + ((x * x + y * y) / SWAP_M**2 + (vx * vx + vy * vy) / SWAP_MPS**2) / 2
-        if cost < HOPELESS_COST:
-            for body, rival in ((one.body, other.body), (other.body, one.body)):
-                costs = self.open[body].swap_costs
-                costs[rival] = min(cost, costs.get(rival, math.inf))
+        for body, rival in ((one.body, other.body), (other.body, one.body)):
+            costs = self.open[body].swap_costs
+            costs[rival] = min(cost, costs.get(rival, UNLIKELY_SWAP_COST))

@@ -1,6 +1,9 @@
 """Frames to identified skaters."""
 
+import math
 from collections import deque
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +11,17 @@ from appliance.arrays import Floats
 from appliance.rink.camera import View
 from appliance.rink.line import RacingLine
 from appliance.rink.venue import Venue
+from appliance.tracking.bodies import Sighting
+from appliance.tracking.fitting import Fitter, Glance
 from appliance.tracking.floor import Dome, Floor, Ice
 from appliance.tracking.follower import Follower
+from appliance.tracking.hindsight import retrace
 from appliance.tracking.identity_forest import IdentityForest
 from appliance.tracking.roster import Roster
 from appliance.tracking.strands import Tracked
 from appliance.video.frame import Frame
 
+OPENING_S = 5.5  # long enough for a pack to leave the starting line and open
 LESSON_EVERY_S = 0.18
 MIN_LESSON_CELLS = 24
 LINE_EVERY_S = 1.0
@@ -29,44 +36,73 @@ class Tracker:
         self.floor: Floor = Dome() if venue.mount is None else Ice(venue.mount, RacingLine(venue.track))
         self._free_shift = not venue.shift_given
         self._identities = IdentityForest()
-        self.follower = Follower(venue, self.floor, self._identities, outlines=outlines)
+        self._fitter = Fitter(self.floor, self._identities, outlines=outlines)
+        self.follower = Follower(venue, self.floor, self._fitter)
+        self._opening: tuple[list[Glance], list[Sighting]] | None = [], []
         self._roster = Roster(self.floor)
         self._racing: deque[Floats] = deque(maxlen=LINE_POINTS)
         self._time_s = 0.0
-        self._taught_s = self._line_s = -np.inf
+        self._taught_s = self._line_s = -math.inf
+
+    @property
+    def opening(self) -> bool:
+        """Whether the first seconds are still being gathered, to be followed again backwards."""
+        return self._opening is not None
 
     def update(self, frame: Frame, view: View) -> Tracked:
         """Take the next frame."""
         self._time_s = frame.time_s
         self._identities.advance(frame.time_s)
         sightings = self.follower.step(frame, view)
-        tracked = self._roster.update(frame.time_s, sightings, {body.id for body in self.follower.bodies})
-        skaters = {sighting.body: skater for skater, sighting in tracked.live.items()}
+        if self._opening is None:
+            tracked = self._identify(frame.time_s, sightings, {body.id for body in self.follower.bodies})
+            owners = tracked.live
+        else:
+            self._opening[0].append(self.follower.glances[-1])
+            self._opening[1].extend(sightings)
+            owners = {-one.body: one for one in sightings}
+            self._learn(frame.time_s, owners, owners.keys())
+            tracked = (
+                self._end_opening() if frame.time_s >= OPENING_S else Tracked(frame.time_s, {}, {}, set(), -math.inf)
+            )
+        skaters = {sighting.body: skater for skater, sighting in owners.items()}
         for body in self.follower.bodies:
             body.skater = skaters.get(body.id)
-        if frame.time_s - self._taught_s >= LESSON_EVERY_S and any(one.cells is not None for one in sightings):
-            self._taught_s = frame.time_s
-            self._learn(tracked)
         return tracked
 
     def finish(self) -> Tracked:
         """Settle all that is open."""
+        self._end_opening()
         self._identities.close()
         return self._roster.finish(self._time_s)
 
-    def _learn(self, tracked: Tracked) -> None:
-        for skater, one in tracked.live.items():
-            if (
-                tracked.routes[skater][-1].sure
-                and not one.rivals
-                and one.cells is not None
-                and len(one.cells) >= MIN_LESSON_CELLS
-            ):
+    def _end_opening(self) -> Tracked:
+        (glances, sightings), self._opening = self._opening or ([], []), None
+        tracked = Tracked(self._time_s, {}, {}, set(), -math.inf)
+        if glances:
+            frames = retrace(glances, sightings, self._fitter)
+            self._identities.forget()
+            self._taught_s = -math.inf
+            for glance, seen in zip(glances, frames, strict=True):
+                tracked = self._identify(glance.time_s, seen, {one.body for one in seen})
+        return replace(tracked, changed=set(tracked.routes))
+
+    def _identify(self, time_s: float, sightings: Sequence[Sighting], living: set[int]) -> Tracked:
+        tracked = self._roster.update(time_s, sightings, living)
+        self._learn(time_s, tracked.live, {skater for skater in tracked.live if tracked.routes[skater][-1].sure})
+        return tracked
+
+    def _learn(self, time_s: float, live: Mapping[int, Sighting], sure: Container[int]) -> None:
+        if time_s - self._taught_s < LESSON_EVERY_S or all(one.cells is None for one in live.values()):
+            return
+        self._taught_s = time_s
+        for skater, one in live.items():
+            if skater in sure and not one.rivals and one.cells is not None and len(one.cells) >= MIN_LESSON_CELLS:
                 self._identities.teach(skater, one.cells)
             if np.hypot(*one.state[2:]) > LINE_FROM_MPS and one.seen > 0.5:
                 self._racing.append(one.state)
-        if isinstance(self.floor, Ice) and self._racing and tracked.time_s - self._line_s >= LINE_EVERY_S:
-            self._line_s, states = tracked.time_s, np.array(self._racing)
+        if isinstance(self.floor, Ice) and self._racing and time_s - self._line_s >= LINE_EVERY_S:
+            self._line_s, states = time_s, np.array(self._racing)
             self.floor.line = self.floor.line.refitted(states[:, :2], free_shift=self._free_shift)
             along = (states[-100:, 2:] * self.floor.line.flow(states[-100:, :2]).forward).sum()
             self.floor.direction = 1.0 if along >= 0 else -1.0

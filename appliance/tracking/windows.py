@@ -17,6 +17,7 @@ from appliance.video.frame import Frame
 MAX_CELLS = 60_000  # a window larger than thirty people side by side is sampled more coarsely
 ICE_LUMA_SHARE = 0.6  # ice is at least this bright, against the usual brightness of the ice
 ICE_CHROMA = 22  # and no further than this from grey
+BOLDER = 1.4  # a white suit gets only a faint vote, and missing it costs more than a little too much
 OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
 
 
@@ -38,6 +39,11 @@ class Window:
     picture: Image  # YUV
     body: Image  # how likely each cell shows a person
     trust: Image  # how far an empty cell shows that nobody is there; 0 beyond the picture
+
+    def holds(self, pixel: Floats) -> bool:
+        """Whether a place in the picture is in this window."""
+        x, y = self.cells_from_pixels(pixel).tolist()
+        return bool(0 <= x < self.body.shape[1] and 0 <= y < self.body.shape[0])
 
     def cells_from_pixels(self, pixels: Floats) -> Floats:
         """(..., 2) places in this window."""
@@ -72,7 +78,9 @@ def cut_windows(
     ):
         on_ice = (cv2.inRange(background, np.array(ice_from), np.array(ice_to, float)) > 0) | ~seen
         trust = np.where(on_ice, np.float32(1), np.float32(OFF_ICE_TRUST))
-        window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, body, trust)
+        window = Window(
+            group, np.array(box[:2]), box[2] / picture.shape[1], picture, np.minimum(body * BOLDER, 1), trust
+        )
         _blank_beyond(window, frame.size)
         windows.append(window)
     return windows

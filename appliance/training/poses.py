@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from appliance.arrays import Floats, Image
-from appliance.simulator.body import PARTS, Build, capsules
+from appliance.simulator.body import ADULT_M, PARTS, Build, capsules
 from appliance.tracking import poses
 from appliance.tracking.poses import AZIMUTHS, CELL_M, CELLS, ELEVATIONS_RAD, LEANS_RAD, LEVELS, Posture
 
 SEED = 1000
 SAMPLES = 32  # strides and builds in each mean
 FINER = 4  # drawn this many times finer than a cell
-ADULT_M = 1.75
+SHOWING = np.array(PARTS) != "blade"  # blades are too thin to be seen
 CROUCH_EFFORT_FALLEN = {
     Posture.UPRIGHT: (0.0, 0.3, 0.0),
     Posture.BENT: (0.55, 0.7, 0.0),
@@ -41,7 +41,7 @@ def write(path: Path = Path(poses.__file__).parent / "models" / "poses.npz") -> 
             shares[key] = np.rint(_shares(ends_m, bodies[..., 6]) * LEVELS)
             radii_m = bodies[..., 6, None, None]
             low = (ends_m[..., :2] - radii_m).min(axis=(1, 2)).mean(axis=0)
-            high = (ends_m[..., :2] + radii_m).max(axis=(1, 2)).mean(axis=0)
+            high = (ends_m[..., :2] + radii_m)[:, SHOWING].max(axis=(1, 2)).mean(axis=0)
             helmet_m = ends_m[:, PARTS.index("helmet"), :, :2].mean(axis=(0, 1))
             marks_m[key] = [*low, *high, *helmet_m, high[1] + centre_m @ axes[1]]
     np.savez_compressed(path, shares=shares, marks_m=marks_m, centres_m=centres_m)

@@ -1,0 +1,165 @@
+"""One look at the bodies, forwards or backwards in time: predict, fit, measure, correct."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from appliance.arrays import Floats, Image
+from appliance.rink.camera import View
+from appliance.tracking import measuring, posture
+from appliance.tracking.bodies import Body, Sighting, correct, predict
+from appliance.tracking.floor import Floor, Placement
+from appliance.tracking.identity_forest import IdentityForest
+from appliance.tracking.matching import Figure, Share, fit, search_px, share_out
+from appliance.tracking.measuring import Gauge, Measurement
+from appliance.tracking.windows import Window
+
+LOST_AFTER_S = 0.4
+HIDDEN_RATE = 0.2  # somebody hidden is kept five times as long as somebody absent
+MIN_SEEN = 0.15
+MOSTLY_ABSENT = 0.6
+MIN_APART_M = 0.45  # two people cannot stand closer
+RIVAL_M = 0.7  # silhouettes whose centres come this close in the picture can be mixed up
+
+
+@dataclass(frozen=True)
+class Expected:
+    """A body's prediction for one frame."""
+
+    body: Body
+    placement: Placement
+    doubt_px2: Floats  # (2, 2) covariance of its place
+    margin_px: Floats  # how far to search
+
+
+@dataclass(frozen=True)
+class Glance:
+    """All that is kept of one frame."""
+
+    time_s: float
+    view: View
+    windows: Sequence[Window]
+    sampled: bool  # whether colours and postures are taken from it
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The outcome of one look."""
+
+    survivors: list[tuple[Body, Sighting]]
+    figures: list[list[Figure]]  # in each window, nearest first
+    unowned: list[Image]  # in each window, flags for the cells that belong to nobody
+
+
+class Fitter:
+    """Moves bodies on to what a glance shows."""
+
+    def __init__(self, floor: Floor, identities: IdentityForest, *, outlines: bool) -> None:
+        self._floor, self._identities, self._outlines = floor, identities, outlines
+        self._gauge = Gauge(floor)
+
+    def expect(self, bodies: Sequence[Body], view: View, step_s: float) -> list[Expected]:
+        """Predict the bodies, and return those that are still in the picture, nearest first."""
+        if not bodies:
+            return []
+        predict(bodies, self._floor, step_s)
+        states, sizes = np.array([body.state for body in bodies]), np.array([body.size for body in bodies])
+        expected = []
+        for body, placement in zip(
+            bodies, self._floor.place(view, states, [one.posture for one in bodies], sizes), strict=True
+        ):
+            (x, y), beyond_px = placement.centre_px.tolist(), placement.px_per_m * 0.4
+            if -beyond_px < x < view.size[0] + beyond_px and -beyond_px < y < view.size[1] + beyond_px:
+                doubt_px2 = placement.px_from_floor @ body.covariance[:2, :2] @ placement.px_from_floor.T
+                expected.append(Expected(body, placement, doubt_px2, search_px(placement, doubt_px2)))
+        return sorted(expected, key=lambda one: one.placement.distance_m)
+
+    def fit(self, glance: Glance, members: Sequence[Sequence[Expected]], step_s: float) -> Fitted:
+        """Fit each window's members, correct their bodies, and drop those that are gone."""
+        groups = [
+            [(one.body, self._figure(window, one)) for one in own]
+            for window, own in zip(glance.windows, members, strict=True)
+        ]
+        self._tell_apart(glance.windows, groups)
+        results: list[tuple[Body, Measurement, Sighting]] = []
+        fitted = Fitted([], [[figure for _, figure in group] for group in groups], [])
+        for window, group, figures in zip(glance.windows, groups, fitted.figures, strict=True):
+            for figure in figures:
+                fit(window, figure, figures)
+            shares, unowned = share_out(window, figures)
+            fitted.unowned.append(unowned)
+            for (body, figure), share in zip(group, shares, strict=True):
+                measured = self._gauge.measure(body, figure, share, window, glance.view.size, step_s)
+                reach = RIVAL_M * figure.cells_per_m
+                rivals = tuple(
+                    other.id
+                    for other, its in group
+                    if other is not body and math.dist(its.centre, figure.centre) < reach
+                )
+                sighting = Sighting(
+                    glance.time_s,
+                    body.id,
+                    measured.point,
+                    measured.weight,
+                    body.state,
+                    measured.box,
+                    measured.seen,
+                    measured.clear,
+                    rivals,
+                    body.posture,
+                    body.size,
+                    _sure_cells(window, figure, share) if glance.sampled and measured.seen > 0.35 else None,
+                    measuring.outline(window, figure, share) if self._outlines else (),
+                )
+                results.append((body, measured, sighting))
+                if glance.sampled or not body.confirmed:
+                    posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size)
+        fitted.survivors.extend(self._conclude(results, step_s) if results else ())
+        return fitted
+
+    def _figure(self, window: Window, one: Expected) -> Figure:
+        return Figure(
+            window, one.placement, one.doubt_px2, one.margin_px, self._gauge.lift_m(one.body, one.placement.pose)
+        )
+
+    def _tell_apart(self, windows: Sequence[Window], groups: Sequence[Sequence[tuple[Body, Figure]]]) -> None:
+        """Ask the identity forest about the cells of figures that touch another."""
+        asked = [
+            (window, figure, body.skater, window.body[figure.area] > 0.3)
+            for window, group in zip(windows, groups, strict=True)
+            for body, figure in group
+            if body.skater is not None
+            and self._identities.knows(body.skater)
+            and any(other is not figure and figure.near(other) for _, other in group)
+        ]
+        tables = [measuring.features(window, figure, chosen) for window, figure, _, chosen in asked]
+        answers = self._identities.likeness([skater for _, _, skater, _ in asked], tables)
+        for (window, figure, _, chosen), answer in zip(asked, answers, strict=True):
+            figure.likeness = np.ones_like(window.body)
+            figure.likeness[figure.area][chosen] = answer
+
+    def _conclude(
+        self, results: Sequence[tuple[Body, Measurement, Sighting]], step_s: float
+    ) -> list[tuple[Body, Sighting]]:
+        bodies, measurements, _ = zip(*results, strict=True)
+        correct(bodies, np.array([one.point for one in measurements]), np.array([one.weight for one in measurements]))
+        points = np.array([body.state[:2] for body in bodies])
+        survivors = []
+        for (body, measured, sighting), point, held in zip(results, points, self._floor.holds(points), strict=True):
+            crowded = bool(sighting.rivals) and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
+            if measured.seen > MIN_SEEN * (1 + crowded) and measured.absent < MOSTLY_ABSENT:
+                body.missing_s = max(0.0, body.missing_s - step_s)
+            else:
+                hidden = measured.absent < MOSTLY_ABSENT and not crowded
+                body.missing_s += step_s * (HIDDEN_RATE if hidden else 1)
+            if held and body.missing_s <= (LOST_AFTER_S if body.confirmed else 0):
+                survivors.append((body, replace(sighting, state=body.state)))
+        return survivors
+
+
+def _sure_cells(window: Window, figure: Figure, share: Share) -> Floats:
+    """By the silhouettes as much as by colour, so that the forest does not learn its own mistakes."""
+    inside = share.shape * share.open > 0.6 * (1.2 - share.alone)
+    return measuring.features(window, figure, (window.body[figure.area] > 0.7) & share.owned & inside)

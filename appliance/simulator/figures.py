@@ -1,12 +1,12 @@
 """People in the picture: capsules to small painted layers, each with its reflection and shadow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from appliance.arrays import Box, Flags, Floats, Image
+from appliance.arrays import Box, Floats, Image
 from appliance.simulator.backdrop import Backdrop, Planes
 from appliance.simulator.body import PARTS
 from appliance.simulator.camera import View
@@ -100,31 +100,28 @@ def figures(
     radii_m = np.hstack([capsules[..., 6], capsules[:, _SHADOWED, 6] * 0.7, capsules[:, _MIRRORED, 6]])
     depths_m = np.maximum(depths_m.mean(axis=2), NEAREST_M)
     radii_px = radii_m * view.focal_px / depths_m
-    low, high = pixels.min(axis=2) - radii_px[..., None], pixels.max(axis=2) + radii_px[..., None]
-    bounds = np.hstack([low[:, :parts].min(axis=1), high[:, :parts].max(axis=1)])
-    ice_bounds = np.hstack([low[:, parts:].min(axis=1), high[:, parts:].max(axis=1)])
-    shown: Flags = (low.min(axis=1) < view.size).all(axis=1) & (high.max(axis=1) > 0).all(axis=1)
-    shown &= depths_m.min(axis=1) > NEAREST_M
+    extents = np.dstack([pixels.min(axis=2) - radii_px[..., None], pixels.max(axis=2) + radii_px[..., None]])
+    everything, bounds = _bounds(extents), _bounds(extents[:, :parts])
+    shown = ((everything[:, :2] < view.size) & (everything[:, 2:] > 0)).all(axis=1) & (depths_m.min(axis=1) > NEAREST_M)
+    order = [person for person in np.argsort(-depths_m[:, :parts].mean(axis=1)).tolist() if shown[person]]
+    px_per_m = view.focal_px / depths_m[:, :1]
+    ice_blur_px = optics.smear_m * px_per_m * (1, 2) + abs(drift_px) * (0.5, 0)
     strokes = _body_strokes(pixels[:, :parts], radii_px[:, :parts], depths_m[:, :parts], outfits)
-    ice_paint = _ice_paint(optics, ends_m, outfits)
-    ice_strokes = np.dstack([pixels[:, parts:].reshape(len(pixels), -1, 4), radii_px[:, parts:], ice_paint])
+    ice_ends = pixels[:, parts:].reshape(len(pixels), -1, 4)
+    ice_strokes = np.dstack([ice_ends, radii_px[:, parts:], _ice_paint(optics, ends_m, outfits)])
+    sharp_layers = _paint(order, strokes, bounds, abs(drift_px) / 2 + 3, FINE_PX_PER_M / px_per_m)
+    ice_layers = _paint(order, ice_strokes, _bounds(extents[:, parts:]), ice_blur_px + 2, COARSE_PX_PER_M / px_per_m)
     pads_px = view.project(backdrop.near_pads_m(ends_m[..., :2].mean(axis=(1, 2)), _PAD_SPREAD_M))[0]
+    behind_pads = pads_px[..., 1].min(axis=1) < everything[:, 3] + ice_blur_px[:, 1]
     result = []
-    for person in sorted(np.flatnonzero(shown).tolist(), key=lambda index: -depths_m[index, :parts].mean()):
-        px_per_m = float(view.focal_px / depths_m[person, 3])
-        drift, smear_px = drift_px[person], optics.smear_m * px_per_m
-        sharp = _paint(strokes[person], bounds[person], abs(drift) / 2 + 3, FINE_PX_PER_M / px_per_m)
-        on_ice = _paint(
-            ice_strokes[person], ice_bounds[person], abs(drift) / 2 + 2 * smear_px + 2, COARSE_PX_PER_M / px_per_m
-        )
+    for person, sharp, ice in zip(order, sharp_layers, ice_layers, strict=True):
         area_px = cv2.sumElems(sharp.image)[3] / 255
-        body = _smeared(sharp, drift, optics.softness_px)
-        on_ice = _diffused(on_ice, smear_px + abs(drift[0]) / 2, 2 * smear_px)
-        for layer in (sharp, body, on_ice):
-            _hide_below(layer, pads_px[person])
+        body, on_ice = _smeared(sharp, drift_px[person], optics.softness_px), _diffused(ice, ice_blur_px[person])
+        if behind_pads[person]:
+            _hide_below((sharp, body, on_ice), pads_px[person])
         left, top, right, bottom = bounds[person].tolist()
         box = (left, top, right - left, bottom - top)
-        result.append(Figure(person, box, px_per_m, area_px, sharp.image[..., 3], body, on_ice))
+        result.append(Figure(person, box, px_per_m.item(person), area_px, sharp.image[..., 3], body, on_ice))
     return result
 
 
@@ -155,19 +152,25 @@ def _ice_paint(optics: Optics, ends_m: Floats, outfits: Floats) -> Floats:
     return np.hstack([shadow, mirrored])
 
 
-def _paint(strokes: Floats, bounds: Floats, margin_px: Floats, fineness: float) -> Layer:
-    """Round-ended strokes, painted at least `fineness` times finer than the picture."""
-    left, top = (2 * int((bounds[axis] - margin_px[axis]) // 2) for axis in (0, 1))
-    width, height = (
-        2 * int((bounds[2 + axis] + margin_px[axis] - first) // 2 + 1) for axis, first in enumerate((left, top))
-    )
-    fine = int(fineness) + 1
-    canvas = np.zeros((height * fine, width * fine, 4), np.uint8)
-    ends = (((strokes[:, :4] - (left, top, left, top)) * fine - 0.5) * (1 << _SUBPIXEL_BITS)).round().astype(int)
-    widths = np.maximum(2 * (strokes[:, 4] * fine).astype(int), 1)  # OpenCV paints an even width one pixel wider
-    for (x0, y0, x1, y1), thickness, paint in zip(ends.tolist(), widths.tolist(), strokes[:, 5:].tolist(), strict=True):
-        cv2.line(canvas, (x0, y0), (x1, y1), paint, thickness, cv2.LINE_8, _SUBPIXEL_BITS)
-    return Layer(left, top, cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA))
+def _bounds(extents: Floats) -> Floats:
+    """(people, 4) left, top, right and bottom, from the same for each of their capsules."""
+    return np.hstack([extents[..., :2].min(axis=1), extents[..., 2:].max(axis=1)])
+
+
+def _paint(people: list[int], strokes: Floats, bounds: Floats, margin_px: Floats, fineness: Floats) -> Iterator[Layer]:
+    """A layer of round-ended strokes for each of these people, painted at least `fineness` times finer than it."""
+    corners = 2 * ((bounds[:, :2] - margin_px) // 2).astype(int)
+    sizes = 2 * ((bounds[:, 2:] + margin_px - corners) // 2 + 1).astype(int)
+    fine = fineness.astype(int) + 1
+    ends = ((strokes[..., :4] - np.tile(corners, 2)[:, None]) * fine[..., None] - 0.5) * (1 << _SUBPIXEL_BITS)
+    widths = np.maximum(2 * (strokes[..., 4] * fine).astype(int), 1)  # OpenCV paints an even width one pixel wider
+    lines = np.dstack([ends, widths, strokes[..., 5:]]).round().astype(int)
+    for person in people:
+        (left, top), (width, height), times = corners[person].tolist(), sizes[person].tolist(), fine.item(person)
+        canvas = np.zeros((height * times, width * times, 4), np.uint8)
+        for x0, y0, x1, y1, thickness, *paint in lines[person].tolist():
+            cv2.line(canvas, (x0, y0), (x1, y1), paint, thickness, cv2.LINE_8, _SUBPIXEL_BITS)
+        yield Layer(left, top, cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA))
 
 
 def _smeared(layer: Layer, drift_px: Floats, softness_px: float) -> Layer:
@@ -180,13 +183,12 @@ def _smeared(layer: Layer, drift_px: Floats, softness_px: float) -> Layer:
     return Layer(layer.left, layer.top, cv2.GaussianBlur(image, (3, 3), softness_px))
 
 
-def _diffused(layer: Layer, across_px: float, down_px: float) -> Layer:
-    return Layer(layer.left, layer.top, cv2.blur(layer.image, (2 * round(across_px) + 1, 2 * round(down_px) + 1)))
+def _diffused(layer: Layer, reach_px: Floats) -> Layer:
+    return Layer(layer.left, layer.top, cv2.blur(layer.image, [2 * round(reach) + 1 for reach in reach_px.tolist()]))
 
 
-def _hide_below(layer: Layer, edge_px: Floats) -> None:
+def _hide_below(layers: Sequence[Layer], edge_px: Floats) -> None:
     """Clear what lies below a line of (k, 2) pixels."""
-    if edge_px[:, 1].min() < layer.top + len(layer.image):
-        edge = edge_px - (layer.left + 0.5, layer.top + 0.5)
-        polygon = np.vstack([edge, edge[[-1, 0]] + (0, 4000)]).round().astype(np.int32)
-        cv2.fillPoly(layer.image, [polygon], (0, 0, 0, 0))
+    polygon = np.vstack([edge_px, edge_px[[-1, 0]] + (0, 4000)]).astype(np.int32)
+    for layer in layers:
+        cv2.fillPoly(layer.image, [polygon], (0, 0, 0, 0), offset=(-layer.left, -layer.top))

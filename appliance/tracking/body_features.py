@@ -11,8 +11,7 @@ import numpy as np
 
 from appliance.arrays import Flags, Floats, Image, Ints
 
-MARGIN = 6  # round each window; no filter reaches further, so windows cannot affect each other
-WIDEST_BODY = 2 * MARGIN + 1  # anything dark that is narrower than this stands out from the local ice
+MARGIN = 4  # round each window; no filter reaches further, so windows cannot affect each other
 # The forest is asked about a cell if it, or the rim of a hole that it lies in, differs from the background by this
 # many grey levels plus a share of its neighbours' difference. That spares it most noise and the halo round a body.
 MIN_CHANGE, MIN_SHARE_OF_PEAK = 13, 0.15
@@ -22,7 +21,7 @@ MAX_GAIN = 1.25  # a window may be this much brighter or darker than its backgro
 PROBES = 7  # a window's light is judged from this many cells each way
 BLACK = 16
 
-_SQUARES = {side: np.ones((side, side), np.uint8) for side in (3, 5, 7, WIDEST_BODY)}
+_SQUARES = {side: np.ones((side, side), np.uint8) for side in (3, 5, 7)}
 _PROBE_AT = (np.arange(PROBES) + 0.5) / PROBES
 
 
@@ -52,7 +51,7 @@ def candidates(pictures: list[Image], backgrounds: list[Image], known: list[Flag
     across = lefts[:, None] + (widths[:, None] * _PROBE_AT).astype(int)
     probes = (down[:, :, None] * unknown.shape[1] + across[:, None]).reshape(len(pictures), -1)
     light = np.repeat(_light(picture, background, unknown, probes), spans, axis=1)
-    maps = _maps(picture, background, unknown, outside, light)
+    maps = _maps(picture, background, unknown, light)
     least = cv2.convertScaleAbs(maps["change_peak"], alpha=MIN_SHARE_OF_PEAK, beta=MIN_CHANGE)
     cells = np.flatnonzero(cv2.subtract(maps["change_filled"], outside) >= least)
     return Candidates(_features(maps, light, cells), cells, (rows, unknown.shape[1]), windows)
@@ -89,84 +88,67 @@ def _light(picture: Image, background: Image, unknown: Image, probes: Ints) -> F
     return np.vstack([ice.T, gain, np.sort(misfits, axis=1)[:, count * 6 // 10]], dtype=np.float32)
 
 
-def _maps(picture: Image, background: Image, unknown: Image, outside: Image, light: Floats) -> dict[str, Image]:
+def _maps(picture: Image, background: Image, unknown: Image, light: Floats) -> dict[str, Image]:
     """8-bit sheets to read features from."""
     now, before = list(cv2.split(picture)), list(cv2.split(background))
     before[0] = cv2.convertScaleAbs(before[0] * light[3])
-    ice = [np.repeat(row[None], len(unknown), axis=0) for row in light[:3].astype(np.uint8)]
-    change, colour_change = _distance(now, before)
-    off_ice, colour = _distance(now, ice)
+    change = _distance(now, before)
     darkest, brightest = cv2.erode(before[0], _SQUARES[5]), cv2.dilate(before[0], _SQUARES[5])
     unexplained = cv2.add(cv2.subtract(darkest, now[0]), cv2.subtract(now[0], brightest))
     edges, edges_before = (cv2.morphologyEx(planes[0], cv2.MORPH_GRADIENT, _SQUARES[3]) for planes in (now, before))
-    local_ice = cv2.erode(cv2.max(cv2.dilate(now[0], _SQUARES[WIDEST_BODY]), outside), _SQUARES[WIDEST_BODY])
-    dip = cv2.subtract(local_ice, now[0])
-    upright = cv2.absdiff(now[0], cv2.blur(now[0], (7, 1)))
+    row = cv2.absdiff(now[0], cv2.blur(now[0], (5, 1)))
+    ice = [np.repeat(level[None], len(unknown), axis=0) for level in light[:3].astype(np.uint8)]
+    wide_peak = cv2.dilate(change, _SQUARES[5])
     return {
         "luma": now[0],
         "luma_before": before[0],
         "unknown": unknown,
         "change": change,
-        "change_filled": cv2.morphologyEx(change, cv2.MORPH_CLOSE, _SQUARES[5]),
         "change_peak": cv2.dilate(change, _SQUARES[3]),
-        "change_wide_peak": cv2.dilate(change, _SQUARES[7]),
+        "change_wide_peak": cv2.dilate(wide_peak, _SQUARES[3]),
+        "change_filled": cv2.erode(wide_peak, _SQUARES[5]),
         "change_near": cv2.blur(change, (3, 3)),
-        "change_around": cv2.blur(change, (9, 9)),
-        "colour_change": colour_change,
-        "colour": colour,
-        "off_ice": off_ice,
-        "off_ice_before": _distance(before, ice)[0],
-        "unexplained": unexplained,
-        "unexplained_around": cv2.blur(unexplained, (7, 7)),
+        "off_ice": _distance(now, ice),
+        "off_ice_before": _distance(before, ice),
+        "unexplained": unexplained,  # by any shift of the background of up to two cells
+        "unexplained_around": cv2.blur(unexplained, (5, 5)),
         "range_before": cv2.subtract(brightest, darkest),
-        "upright_around": cv2.blur(upright, (5, 5)),
-        "edges_around": cv2.blur(edges, (7, 7)),
-        "edges_around_before": cv2.blur(edges_before, (7, 7)),
-        "dip": dip,
-        "dip_around": cv2.blur(dip, (5, 5)),
+        "upright_edges": cv2.blur(row, (5, 5)),
+        "edges": cv2.blur(edges, (7, 7)),
+        "edges_before": cv2.blur(edges_before, (7, 7)),
         "darkest": cv2.erode(now[0], _SQUARES[7]),
-        "row": cv2.blur(now[0], (WIDEST_BODY, 1)),
     }
 
 
-def _distance(planes: list[Image], others: list[Image]) -> tuple[Image, Image]:
-    """How far two YUV sheets are apart in all, and in colour alone."""
+def _distance(planes: list[Image], others: list[Image]) -> Image:
     luma, blue, red = (cv2.absdiff(plane, other) for plane, other in zip(planes, others, strict=True))
-    colour = cv2.addWeighted(blue, CHROMA_WEIGHT, red, CHROMA_WEIGHT, 0)
-    return cv2.add(luma, colour), colour
+    return cv2.add(luma, cv2.addWeighted(blue, CHROMA_WEIGHT, red, CHROMA_WEIGHT, 0))
 
 
 def _features(maps: dict[str, Image], light: Floats, cells: Ints) -> Floats:
     """Trees cannot divide or subtract, so the comparisons that matter are made here."""
     width = maps["luma"].shape[1]
-    at = {name: sheet.take(cells).astype(np.float32) for name, sheet in maps.items()}
-
-    def beside(name: str, right: int, down: int) -> Floats:
-        return maps[name].take(cells + (down * width + right)).astype(np.float32)
-
-    luma, change, row = at["luma"], at["change"], at.pop("row")
-    above, below = beside("change_near", 0, -3), beside("change_near", 0, 3)
-    left, right = beside("change_near", -3, 0), beside("change_near", 3, 0)
+    at = dict(zip(maps, np.array([sheet.take(cells) for sheet in maps.values()], np.float32), strict=True))
+    steps = np.array([[-3 * width], [3 * width], [-3], [3]])
+    above, below, left, right = maps["change_near"].take(cells + steps).astype(np.float32)
+    ice, misfit = light[[0, 4]].take(cells % width, axis=1)
+    luma, change, luma_before = at["luma"], at["change"], at.pop("luma_before")
+    peak, wide_peak, edges_before = at.pop("change_peak"), at.pop("change_wide_peak"), at.pop("edges_before")
     columns = [
         *at.values(),
-        light[4].take(cells % width),
-        (luma - BLACK) / np.maximum(at["luma_before"] - BLACK, 1),
-        luma / (light[0].take(cells % width) + 1),
-        change / (at["change_peak"] + 1),  # an outline runs where a change has reached half its height
-        change / (at["change_wide_peak"] + 1),  # a reflection is fainter than the body next to it
-        change / (at["range_before"] + 8),  # a misplaced background differs only where it has detail
-        change - beside("change", 0, -1),
-        change - beside("change", 0, 1),
-        at["edges_around"] - at["edges_around_before"],  # a ghost has its outline in the background
-        at["upright_around"] / (at["edges_around"] + 4),  # pads and painted lines have mostly level edges
-        at["change_filled"] / (at["change_wide_peak"] + 1),
+        misfit,
+        (luma - BLACK) / np.maximum(luma_before - BLACK, 1),
+        luma / (ice + 1),
+        change - abs(luma - luma_before),
+        change / (peak + 1),  # an outline runs where a change has reached half its height
+        change / (wide_peak + 1),  # a reflection is fainter than the body next to it
+        at["change_filled"] / (wide_peak + 1),
+        change / (at["range_before"] + 3 * misfit + 4),  # a misplaced background differs only where it has detail
+        at["edges"] - edges_before,  # a ghost has its outline in the background
+        at["upright_edges"] / (at["edges"] + 4),  # pads and painted lines have mostly level edges
         at["off_ice"] - at["off_ice_before"],
-        abs(luma - row),
-        above,
         below,
         above - below,
         np.minimum(left, right),
-        np.maximum(np.minimum(left, right), np.minimum(above, below)),
-        beside("change_near", 0, 5),
     ]
-    return np.ascontiguousarray(np.array(columns, np.float32).T)
+    return np.stack(columns, axis=1)

@@ -3,8 +3,7 @@
 from typing import Any
 
 import numpy as np
-from onnxruntime.capi.onnxruntime_inference_collection import InferenceSession
-from onnxruntime.capi.onnxruntime_pybind11_state import SessionOptions
+import onnxruntime
 
 from appliance.arrays import Floats
 
@@ -25,10 +24,10 @@ class Forest:
     """An exported forest, run on the calling thread alone."""
 
     def __init__(self, onnx: bytes) -> None:
-        options = SessionOptions()
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
 
     def votes(self, features: Floats) -> Floats:
         """(n, classes) probabilities for (n, k) float32 features, in the order of the model's `classes_`."""

@@ -13,7 +13,7 @@ from appliance.tracking.forest import export
 from appliance.training.examples import Example
 
 SEEDS = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + 100)
-TREES, DEPTH, LEAVES = 8, 12, 1500  # the time per cell grows with the first two, and the file with the first and last
+TREES, DEPTH, LEAVES = 5, 14, 2400  # time per cell grows with trees and depth, the file with trees and leaves
 CELLS_PER_WINDOW = 220  # so that windows full of misplaced background do not crowd out the rest
 
 
@@ -27,8 +27,8 @@ def fit(examples: Iterable[Example]) -> bytes:
         max_depth=DEPTH,
         max_leaf_nodes=LEAVES,
         min_samples_leaf=15,
-        max_features=0.3,
-        max_samples=0.5,
+        max_features=0.4,
+        max_samples=0.6,
         random_state=0,
     )
     return export(forest.fit(np.vstack(features), np.concatenate(labels)))

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from appliance.arrays import Box, Flags, Floats, Image
-from appliance.simulator import colours, footage, scenarios
+from appliance.simulator import colours, footage, outfits, scenarios
 from appliance.simulator.backdrop import Planes
 from appliance.simulator.camera import Mount
 from appliance.simulator.figures import Figure
@@ -19,6 +19,8 @@ from appliance.video.frame import Frame
 MOUNTS: tuple[Mount, ...] = ("corner", "side", "pan", "corner", "handheld")
 MOMENTS, BURST = 7, 2  # each moment is the last frame of a short burst, so that it is compressed as video is
 PEOPLE_PER_MOMENT = 7
+CAMOUFLAGED_SHARE = 0.25  # clubs buy their suits and their pads in the same colour
+BUMPED_SHARE = 0.1  # a sharp, clean background can be out of place too: tripods are knocked and pads are moved
 CELL_M = (0.035, 0.09)
 FAULT_CELLS, FAULT_SHARES = (0.3, 1, 2, 5), (0.45, 0.3, 0.17, 0.08)  # how far off a moving camera's background is
 GHOST_SHARE, UNKNOWN_SHARE, STRAY_BLOCK_SHARE = 0.15, 0.35, 0.2
@@ -53,6 +55,8 @@ class _Moment:
         self.rng, self.moving, size = rng, scene.camera.moving, scene.options.size
         skaters = scene.options.skaters
         scene.outfits = np.array(scenarios.cast(rng, skaters, len(scene.builds) - skaters, children=False)[1])
+        for person in np.flatnonzero(rng.random(skaters) < CAMOUFLAGED_SHARE):
+            scene.outfits[person] = outfits.suit(rng, top=scene.pad_colour + rng.normal(0, (12, 6, 6)))
         self.burst = [scene.frame(time_s - before / scene.options.fps) for before in range(BURST - 1, 0, -1)]
         frame, self.people = scene.shot(time_s)
         self.burst.append(frame)
@@ -95,7 +99,8 @@ class _Moment:
     def _background(self, box: Box, size: tuple[int, int], haunted: bool) -> tuple[Image, Flags]:
         rng = self.rng
         fault = rng.choice(FAULT_CELLS, p=FAULT_SHARES) if self.moving else 0.05
-        shift_x, shift_y = rng.normal(0, fault * box[2] / size[0], 2) * (1, 0.7)
+        off_cells = 2 if rng.random() < BUMPED_SHARE else fault
+        shift_x, shift_y = rng.normal(0, off_cells * box[2] / size[0], 2) * (1, 0.7)
         box = (box[0] + shift_x, box[1] + shift_y, box[2], box[3])
         background = self.empty.crop(box, size)
         if haunted:
@@ -142,5 +147,5 @@ def _filmed(rng: np.random.Generator, frames: list[Frame]) -> list[Frame]:
     file.seek(0)
     with av.open(file, "r") as container:
         packed = [picture.to_ndarray() for picture in container.decode(video=0)]
-    width, height = size
-    return [Frame(0, size, (rows[:height], *rows[height:].reshape(2, height // 2, width // 2))) for rows in packed]
+    chroma = np.array(packed)[:, size[1] :].reshape(len(packed), 2, size[1] // 2, size[0] // 2)
+    return [Frame(0, size, (rows[: size[1]], blue, red)) for rows, (blue, red) in zip(packed, chroma, strict=True)]

@@ -1,6 +1,6 @@
 """The keyframes in use, and the ways to register a picture against them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from appliance.arrays import Floats
 from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.link import AMPLE_PATCHES, Link, anchor, link
-from appliance.rink.search import MAX_ZOOM_STEPS, Pattern, glance, search
+from appliance.rink.search import MAX_ZOOM_STEPS, Pattern, glance, search, zoom_steps
 from appliance.rink.sketch import Sketch
 
 NEW_KEYFRAME = 0.25  # pictures from the nearest one
@@ -50,23 +50,33 @@ class Atlas:
 
     def find(self, sketch: Sketch, guess: View, anywhere: bool) -> Link | None:
         """Register from a poor guess. With `anywhere`, repeated calls go through all keyframes, likeliest first."""
-        keyframes = [self._nearest(guess, np.inf)[0].keyframe]
-        found = link(keyframes[0], sketch, guess)
-        if not (found and found.exact):
-            if anywhere:
-                sought_glance = glance(sketch.coarse)
-                alike = sorted(self._entries, key=lambda entry: -(entry.glance @ sought_glance))
-                turns = [0, *range(self._searches + 1, self._searches + SEARCHED_AT_ONCE)]
-                self._searches = turns[-1]
-                keyframes = list(dict.fromkeys(keyframes + [alike[turn % len(alike)].keyframe for turn in turns]))
-            sought, zooms = Pattern(sketch), range(-MAX_ZOOM_STEPS, MAX_ZOOM_STEPS + 1)
-            results = [(*search(Pattern(known), known.view, sought, zooms), known) for known in keyframes]
-            likeness, view, keyframe = max(results, key=lambda result: result[0])
-            found = link(keyframe, sketch, view.swept(np.array(guess.sweep_rad))) if likeness > MIN_LIKENESS else None
-        if not (found and found.exact):
-            return None
-        self._searches = 0
-        return found
+        for keyframe, view in self._leads(sketch, guess, anywhere):
+            found = link(keyframe, sketch, view.swept(np.array(guess.sweep_rad)))
+            if found and found.exact:
+                self._searches = 0
+                return found
+        return None
+
+    def _leads(self, sketch: Sketch, guess: View, anywhere: bool) -> Iterator[tuple[Keyframe, View]]:
+        """Keyframes with rough views of the picture, from the cheapest to come by to the dearest."""
+        nearest = self._nearest(guess, np.inf)[0].keyframe
+        yield nearest, guess
+        sought, steps = Pattern(sketch), zoom_steps(nearest.view, guess)
+        likeness, view = search(Pattern(nearest), nearest.view, sought, range(steps, steps + 1))
+        if likeness > MIN_LIKENESS:
+            yield nearest, view
+        if not anywhere:
+            return
+        sought_glance = glance(sketch.coarse)
+        alike = sorted(self._entries, key=lambda entry: -(entry.glance @ sought_glance))
+        turns = [0, *range(self._searches + 1, self._searches + SEARCHED_AT_ONCE)]
+        self._searches = turns[-1]
+        keyframes = dict.fromkeys(alike[turn % len(alike)].keyframe for turn in turns)
+        zooms = range(-MAX_ZOOM_STEPS, MAX_ZOOM_STEPS + 1)
+        results = [(*search(Pattern(known), known.view, sought, zooms), known) for known in keyframes]
+        likeness, view, keyframe = max(results, key=lambda result: result[0])
+        if likeness > MIN_LIKENESS:
+            yield keyframe, view
 
     def renew(self, sketch: Sketch, found: Link, time_s: float) -> None:
         """Keep a registered picture if it looks somewhere new, or if the keyframe there has worn out."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.rink.camera import View
-from appliance.rink.flow import FAR_DOUBT_UNITS, convincing, fit_flow, warped_flow
+from appliance.rink.flow import FAR_DOUBT_UNITS, MIN_AGREEING, convincing, fit_flow, warped_flow
 from appliance.rink.keyframe import Keyframe
 from appliance.rink.matches import Matches, fit_view, share
 from appliance.rink.sketch import Sketch, unit_px
@@ -59,4 +59,6 @@ def link(keyframe: Keyframe, sketch: Sketch, guess: View) -> Link | None:
             exact = anchor([keyframe], sketch, fit.view, CAREFUL_STEPS)
             if exact or len(agreeing) >= MIN_ROUGH_MATCHES:
                 return exact or rough
+        if fit.agrees.sum() >= MIN_AGREEING:  # a part of the picture is enough to start nearer
+            guess = fit.view
     return None

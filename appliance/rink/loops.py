@@ -12,7 +12,7 @@ from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.link import CAREFUL_STEPS, Link, anchor, link
 from appliance.rink.matches import OUTLIER, Matches
-from appliance.rink.search import ZOOM_STEP, Pattern, search
+from appliance.rink.search import Pattern, search, zoom_steps
 from appliance.rink.sketch import Sketch, unit_px
 
 NEAR = 0.55  # pictures apart; patches are found up to about here
@@ -105,7 +105,7 @@ class Graph:
         results = []
         for early in candidates:
             known = self.keyframes[early].view
-            steps = round(np.log(view.focal_px / known.focal_px) / np.log(ZOOM_STEP))
+            steps = zoom_steps(known, view)
             zooms = range(steps - DRIFT_ZOOM_STEPS, steps + DRIFT_ZOOM_STEPS + 1)
             results.append((*search(self._patterns[early], known, self._patterns[late], zooms), early))
         likeness, guess, early = max(results, key=lambda result: result[0])

@@ -19,6 +19,8 @@ from appliance.rink.track import Track
 TAP_UNITS = 0.5  # how well a person marks a point: 1.5 pixels at 1080p
 PLACING_M = 0.03  # how well a block or a painted spot is where it should be
 MAX_MISS = 8.0  # times the error that taps and placing explain
+CARELESS = 2.5  # times that error, on every point, is still a calibration
+UNKNOWNS = 7  # position, direction and focal length
 DISTORTION_DOUBT = 0.06  # ordinary lenses; points that demand more get more
 FOCAL_DOUBT = 0.7  # as a logarithm
 FIRST_ZOOMS = (0.5, 1.0, 2.5)  # of the usual focal length; the fit starts from each
@@ -130,7 +132,10 @@ def _linear_mount(rays: Floats, places_m: Floats) -> Mount:
 
 def _fits(placement: Placement) -> bool:
     height_m = abs(placement.mount.position_m[2])
-    return bool(placement.misses.max() < MAX_MISS and HEIGHT_RANGE_M[0] < height_m < HEIGHT_RANGE_M[1])
+    # A point near the camera bends the whole fit towards itself, so that only the sum of all misses shows it.
+    allowed = MAX_MISS**2 + CARELESS**2 * (2 * len(placement.misses) - UNKNOWNS)
+    agree = placement.misses.max() < MAX_MISS and 2 * placement.cost < allowed
+    return bool(agree and HEIGHT_RANGE_M[0] < height_m < HEIGHT_RANGE_M[1])
 
 
 def _checked(problem: _Problem) -> Placement:

@@ -33,7 +33,7 @@ class Registrar:
         self._surveyed = surveyed
         self._view = self._rest = first
         self._rate: Floats = np.zeros(4)
-        self._time_s = self._anchored_s = self._seen_s = 0.0
+        self._time_s = self._anchored_s = 0.0
         self._rest_since_s = self._tried_s = -math.inf
         self._sketch: Sketch | None = None
         self._stillness: Stillness | None = None
@@ -41,14 +41,14 @@ class Registrar:
     def locate(self, frame: Frame, people: Sequence[Box]) -> View:
         """The frame's view; the very same object for as long as the camera stands still."""
         if self._stillness and self._stillness.holds(frame):
-            self._time_s = self._anchored_s = self._seen_s = frame.time_s
+            self._time_s = self._anchored_s = frame.time_s
             return self._view
         sketch = Sketch(frame, people)
         surveyed = self._surveyed.get(frame.time_s)
         view = self._refine(sketch, surveyed, frame.time_s) if surveyed else self._register(sketch, frame.time_s)
         self._stillness = None
         if view.registered and view.apart_px(self._rest) <= STILL_UNITS * unit_px(view.size):
-            if frame.time_s - self._rest_since_s >= REST_S:
+            if frame.time_s - self._rest_since_s >= REST_S and self._anchored_s == frame.time_s:
                 view, self._rate, self._stillness = self._rest, np.zeros(4), Stillness(frame, sketch)
         elif view.registered and self._view is not self._rest:  # one odd frame does not end a rest
             self._rest, self._rest_since_s = view.swept(np.zeros(3)), frame.time_s
@@ -59,7 +59,7 @@ class Registrar:
         found = self._atlas.anchor(sketch, surveyed, time_s)
         view = replace(found.view, registered=True) if found else surveyed
         if view.registered:
-            self._anchored_s = self._seen_s = time_s
+            self._anchored_s = time_s
         self._rate = self._view.motion_to(view) / self._gap_s(time_s)
         return view
 
@@ -71,15 +71,14 @@ class Registrar:
             flowed = self._follow(sketch, guess, gap_s)
             found = (flowed and self._atlas.anchor(sketch, flowed, time_s)) or found
         view = found.view if found else flowed or guess
-        unbroken = flowed is not None or time_s - self._seen_s < COAST_S
-        trusted = self._view.registered and unbroken and time_s - self._anchored_s < ADRIFT_S
+        trusted = flowed is not None and self._view.registered and time_s - self._anchored_s < ADRIFT_S
         if flowed or (found and self._view.registered):
-            self._rate, self._seen_s = self._view.motion_to(view) / gap_s, time_s
+            self._rate = self._view.motion_to(view) / gap_s
         else:
             self._rate = self._rate * math.exp(-gap_s / COAST_S)
-        found = found or self._find(sketch, view, time_s, lost=not (trusted and flowed))
+        found = found or self._find(sketch, view, time_s, lost=not trusted)
         if found:
-            self._anchored_s = self._seen_s = time_s
+            self._anchored_s = time_s
             self._atlas.renew(sketch, found, time_s)
             return replace(found.view, registered=True)
         return replace(view, registered=trusted)
@@ -92,7 +91,7 @@ class Registrar:
         return self._lens.shaped(followed[1], self._view.motion_to(followed[1]) / gap_s) if followed else None
 
     def _find(self, sketch: Sketch, guess: View, time_s: float, lost: bool) -> Link | None:
-        if time_s - self._tried_s < FIND_EVERY_S:
+        if time_s - self._tried_s < FIND_EVERY_S and not (lost and self._view.registered):
             return None
         self._tried_s = time_s
         return self._atlas.find(sketch, guess, anywhere=lost)

@@ -1,5 +1,7 @@
 """Finding a keyframe's scenery in a picture with no good guess: after a bump, a cut, or a lap's drift."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ SHRINK = 4  # coarse cells to a cell of the search; blur and small turns vanish 
 MAX_SHIFT = 0.35  # of the picture; beyond it a neighbouring keyframe is nearer
 ZOOM_STEP = 1.1
 MAX_ZOOM_STEPS = 8  # either way: a little over twice
+ZOOM_STEP_COST = 0.025  # of correlation, from the middle of the range; a small pattern matches more by chance
 GLANCE_CELLS = (8, 9)
 FAINT = 4.0  # grey levels; contrast above this is evened out, so that captions and skaters do not decide
 
@@ -43,12 +46,19 @@ def glance(coarse: Image) -> Floats:
     return np.asarray(grey / (np.linalg.norm(grey) + 1))
 
 
-def search(known: Pattern, view: View, sought: Pattern, zoom_steps: range) -> tuple[float, View]:
+def zoom_steps(known: View, expected: View) -> int:
+    """By how many steps one view is zoomed in from the other, within what can be searched."""
+    steps = round(math.log(expected.focal_px / known.focal_px, ZOOM_STEP))
+    return min(max(steps, -2 * MAX_ZOOM_STEPS), 2 * MAX_ZOOM_STEPS)
+
+
+def search(known: Pattern, view: View, sought: Pattern, zooms: range) -> tuple[float, View]:
     """The view of the sought picture that lines it up best with one of known `view`, and their correlation."""
     best = (-1.0, view)
-    for steps in zoom_steps:
+    for steps in zooms:
         wide, tight = (known.at(0), sought.at(steps)) if steps >= 0 else (sought.at(0), known.at(-steps))
         likeness, shift = _best_shift(wide, tight)
+        likeness -= ZOOM_STEP_COST * abs(steps - zooms[len(zooms) // 2])
         if likeness > best[0]:
             zoom = ZOOM_STEP**steps
             right_px, down_px = np.array(shift) * view.size * (1 if steps >= 0 else -1 / zoom)
@@ -62,8 +72,12 @@ def _best_shift(wide: Image, tight: Image) -> tuple[float, tuple[float, float]]:
     """The best correlation, and how far the tight pattern's centre then lies from the wide one's, in pictures."""
     rows, columns = (round(MAX_SHIFT * side) for side in tight.shape)
     padded = cv2.copyMakeBorder(wide, rows, rows, columns, columns, cv2.BORDER_CONSTANT)
-    energy = np.sqrt(cv2.norm(tight, cv2.NORM_L2SQR) * cv2.norm(wide, cv2.NORM_L2SQR) * tight.size / wide.size) + 1
+    # Beyond the wide pattern's edge, detail of the usual strength is taken to be there and not to match.
+    usual = float(np.mean(wide * wide))
+    squares = cv2.copyMakeBorder(wide * wide, rows, rows, columns, columns, cv2.BORDER_CONSTANT, value=(usual,))
     scores = cv2.matchTemplate(padded, tight, cv2.TM_CCORR)
+    energy = cv2.boxFilter(squares, -1, tight.shape[::-1], anchor=(0, 0), normalize=False)
+    scores = scores / (np.sqrt(np.abs(energy[: len(scores), : scores.shape[1]]) * cv2.norm(tight, cv2.NORM_L2SQR)) + 1)
     _, peak, _, (x, y) = cv2.minMaxLoc(scores)
     shift = (x - (scores.shape[1] - 1) / 2) / wide.shape[1], (y - (scores.shape[0] - 1) / 2) / wide.shape[0]
-    return float(peak / energy), shift
+    return peak, shift

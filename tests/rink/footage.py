@@ -27,10 +27,9 @@ def surveyed(frames, text=None):
     return survey.finish()
 
 
-def miss_m(scene, venue, view, time_s, places_m, moved=lambda pixels: pixels):
+def miss_m(truth, venue, view, places_m):
     """How far the places are from where the venue puts their true pixels, on average."""
-    pixels, _ = scene.camera.view(time_s).project(np.pad(places_m, ((0, 0), (0, 1))))
-    pixels = moved(pixels)
+    pixels, _ = truth.project(np.pad(places_m, ((0, 0), (0, 1))))
     shown = np.all((pixels > 0) & (pixels < view.size), axis=1)
     return np.linalg.norm(Camera(venue.mount, view).ice_from_image(pixels[shown]) - places_m[shown], axis=1).mean()
 
@@ -54,12 +53,30 @@ def painted(frame, box, level):
     return replace(frame, planes=(luma, *frame.planes[1:]))
 
 
-def reframed(frame, zoom, shift_px):
-    """The frame zoomed about its centre and then shifted."""
-    planes = []
-    for plane in frame.planes:
-        size = np.array(plane.shape[::-1])
-        offset = (1 - zoom) * (size - 1) / 2 + np.multiply(shift_px, size / frame.size)
-        affine = np.column_stack([zoom * np.eye(2), offset])
-        planes.append(cv2.warpAffine(plane, affine, plane.shape[::-1], borderMode=cv2.BORDER_REPLICATE))
-    return replace(frame, planes=tuple(planes))
+def bumped(truth, turn_rad, zoom):
+    """The simulator's view after a turn about its own axes and a zoom."""
+    turned = cv2.Rodrigues(np.array(turn_rad, float))[0] @ truth.camera_from_rink
+    return replace(truth, camera_from_rink=turned, focal_px=truth.focal_px * zoom)
+
+
+def refilmed(frames, truth, other):
+    """Frames of the simulator's view `truth` as the `other` view would show them; beyond their edge it is dark."""
+    maps = []
+    for plane in frames[0].planes:
+        scale = np.divide(plane.shape[::-1], truth.size)
+        pixels = (np.dstack(np.meshgrid(*map(np.arange, plane.shape[::-1]))) + 0.5) / scale
+        maps.append((truth.project(truth.eye_m + 10 * other.rays(pixels))[0] * scale - 0.5).astype(np.float32))
+
+    def planes(frame):
+        each = zip(frame.planes, maps, (40, 128, 128), strict=True)
+        return tuple(cv2.remap(plane, cells, None, cv2.INTER_LINEAR, borderValue=dark) for plane, cells, dark in each)
+
+    return [replace(frame, planes=planes(frame)) for frame in frames]
+
+
+def exact_toml(scene):
+    """A fixed camera's calibration with no error in the taps."""
+    places_m = scene.track.blocks_m()[[0, 3, 6, 7, 10, 13]]
+    pixels, _ = scene.camera.view(0).project(np.pad(places_m, ((0, 0), (0, 1))))
+    points = zip(pixels.tolist(), places_m.tolist(), strict=True)
+    return "".join(f"[[point]]\npixel = {pixel}\nrink = {place_m}\n" for pixel, place_m in points)

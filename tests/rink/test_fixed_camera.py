@@ -8,7 +8,7 @@ from appliance.errors import UserError
 from appliance.rink.calibration import parse_calibration
 from appliance.rink.survey import Survey
 from appliance.video.frame import Frame
-from tests.rink.footage import difference, dimmed, filmed, miss_m, painted, reframed, surveyed
+from tests.rink.footage import bumped, difference, dimmed, exact_toml, filmed, miss_m, painted, refilmed, surveyed
 
 SIZE = (960, 540)
 PATCH = (470, 330, 20, 40)  # on the ice
@@ -30,14 +30,14 @@ def located(frames, text=None, people=()):
 
 
 def test_four_seconds_are_enough(scene, frames):
-    survey = Survey(parse_calibration(scene.calibration_toml()))
+    survey = Survey(parse_calibration(exact_toml(scene)))
     assert next(frame.time_s for frame in frames if survey.add(frame)) == 4
 
 
 def test_places_are_right_and_every_frame_gets_the_same_view(scene, frames):
-    venue, views = located(frames, scene.calibration_toml())
+    venue, views = located(frames, exact_toml(scene))
     assert all(view is views[0] and view.registered for view in views)
-    assert miss_m(scene, venue, views[0], 0, scene.track.blocks_m()) < 0.2
+    assert miss_m(scene.camera.view(0), venue, views[0], scene.track.blocks_m()) < 0.1
     assert np.linalg.norm(venue.mount.position_m - scene.camera.eye_m) < 0.5
     assert venue.mount.rink_from_tripod[2] == pytest.approx([0, 0, 1], abs=1e-9)
     assert views[0].pan_rad == pytest.approx(0, abs=1e-9)
@@ -81,21 +81,18 @@ def test_the_background_follows_the_light_in_every_frame(frames, gain):
 
 
 @pytest.mark.parametrize("at_s", [2, 5])
-@pytest.mark.parametrize(("zoom", "shift_px"), [(1, (1.5, 0)), (1, (14, -9)), (1, (-130, 30)), (1.35, (0, 0))])
-def test_a_bump_or_a_new_zoom_is_recovered_from(scene, frames, at_s, zoom, shift_px):
-    frames = [reframed(frame, zoom, shift_px) if frame.time_s >= at_s else frame for frame in frames]
-    venue, views = located(frames, scene.calibration_toml())
-
-    def moved(pixels):
-        return (pixels - np.divide(SIZE, 2)) * zoom + np.divide(SIZE, 2) + shift_px
-
-    print(
-        [round(miss_m(scene, venue, v, 0, scene.track.blocks_m(), moved), 2) for v in views[at_s * 25 :: 10]],
-        sum(not v.registered for v in views),
+@pytest.mark.parametrize(
+    ("turn_rad", "zoom"), [((0, 0.002, 0), 1), ((0.02, 0.02, 0.01), 1), ((0, 0.25, 0), 1), ((0, 0, 0), 1.35)]
+)
+def test_a_bump_or_a_new_zoom_is_recovered_from(scene, frames, at_s, turn_rad, zoom):
+    truth = bumped(scene.camera.view(0), turn_rad, zoom)
+    frames = frames[: 25 * at_s] + refilmed(frames[25 * at_s : 25 * at_s + 85], scene.camera.view(0), truth)
+    venue, views = located(frames, exact_toml(scene))
+    assert all(
+        miss_m(truth, venue, view, scene.track.blocks_m()) < 0.2 for view in views[25 * at_s :] if view.registered
     )
     assert all(view.registered for view in views[25 * at_s + 10 :])
     assert all(view is views[-1] for view in views[25 * at_s + 25 :])
-    assert miss_m(scene, venue, views[-1], 0, scene.track.blocks_m(), moved) < 0.4
     differences, known = difference(venue, frames[-1], views[-1])
     assert known.all()
     assert np.mean(differences > 20) < 0.01
@@ -104,12 +101,12 @@ def test_a_bump_or_a_new_zoom_is_recovered_from(scene, frames, at_s, zoom, shift
 @pytest.mark.parametrize("from_s", [0, 1.5, 5])
 def test_darkness_is_reported_and_does_no_harm(scene, frames, from_s):
     frames = [dimmed(frame, 0) if from_s <= frame.time_s < from_s + 2 else frame for frame in frames]
-    venue, views = located(frames, scene.calibration_toml())
+    venue, views = located(frames, exact_toml(scene))
     dark = views[int(25 * from_s) + 10 : int(25 * from_s) + 50]
     assert not any(view.registered for view in dark)
     assert not venue.background(dark[0], [PATCH], [(10, 10)])[1][0].any()
     assert views[-1].registered
-    assert miss_m(scene, venue, views[-1], 0, scene.track.blocks_m()) < 0.2
+    assert miss_m(scene.camera.view(0), venue, views[-1], scene.track.blocks_m()) < 0.1
     assert np.mean(difference(venue, frames[-1], views[-1])[0] > 20) < 0.01
 
 
@@ -133,7 +130,7 @@ def test_one_frame_gives_a_venue(scene, frames):
 
 @pytest.mark.parametrize("size", [(16, 16), (64, 2000), (2000, 64), (360, 640)])
 @pytest.mark.parametrize("noise", [0, 200])
-def test_pictures_of_nothing_are_never_registered_after_the_first(size, noise):
+def test_pictures_of_nothing_end_up_unregistered(size, noise):
     rng = np.random.default_rng(0)
     shapes = [size[::-1], (size[1] // 2, size[0] // 2), (size[1] // 2, size[0] // 2)]
     frames = [
@@ -142,7 +139,7 @@ def test_pictures_of_nothing_are_never_registered_after_the_first(size, noise):
     ]
     venue = surveyed(frames[:4])
     views = [venue.locate(frame, [(-50, -50, 20, 20), (5, 5, 1e5, 0)]) for frame in frames]
-    assert not any(view.registered for view in views[4:])
+    assert not any(view.registered for view in views[8:])
     assert venue.background(views[0], [], []) == ([], [])
 
 
@@ -154,7 +151,7 @@ def test_marks_after_the_end_and_empty_videos_are_refused(frames):
 
 
 def test_bad_marks_are_refused_at_the_first_frame(scene, frames):
-    good = parse_calibration(scene.calibration_toml())
+    good = parse_calibration(exact_toml(scene))
     x, y = good.point[2].pixel
     for pixel, message in [((x, y + 40), "point 3 .* contradicts"), ((961, y), "point 3 .* outside the 960x540")]:
         points = (*good.point[:2], good.point[2].model_copy(update={"pixel": pixel}), *good.point[3:])

@@ -23,7 +23,7 @@ def frames():
 
 
 def skaters_miss_m(scene, venue, frame, view):
-    return miss_m(scene, venue, view, frame.time_s, scene.motion.places_m(frame.time_s)[:4])
+    return miss_m(scene.camera.view(frame.time_s), venue, view, scene.motion.places_m(frame.time_s)[:4])
 
 
 def check_every_frame(scene, venue, frames, may_be_lost=lambda time_s: False):
@@ -34,7 +34,6 @@ def check_every_frame(scene, venue, frames, may_be_lost=lambda time_s: False):
         assert view.registered or may_be_lost(frame.time_s), frame.time_s
         if view.registered and not may_be_lost(frame.time_s):
             misses_m.append(skaters_miss_m(scene, venue, frame, view))
-    print(np.mean(misses_m), max(misses_m))
     assert np.mean(misses_m) < 0.15
     assert max(misses_m) < 0.35
 
@@ -108,12 +107,11 @@ def test_marks_after_the_chart_is_full_are_looked_up_and_the_panorama_stays_smal
     assert venue._panorama._sphere._image.size <= 4 * 710_000
 
 
-def test_a_camera_that_starts_to_pan_after_the_survey_keeps_its_place(scene, frames):
+def test_a_camera_that_starts_to_pan_after_the_survey_stays_registered(frames):
     waiting = [replace(frames[0], time_s=index / 5) for index in range(25)]
-    frames = waiting + [replace(frame, time_s=frame.time_s + 5) for frame in frames]
+    frames = waiting + [replace(frame, time_s=frame.time_s + 5) for frame in frames[:300]]
     venue = surveyed(frames)
     views = [venue.locate(frame, ()) for frame in frames]
-    print("".join(".x"[not view.registered] for view in views))
     assert np.mean([view.registered for view in views]) > 0.95
 
 

@@ -166,15 +166,18 @@ def test_skipped_frames_are_reported(page, tmp_path):
 
 @pytest.mark.parametrize("skaters", [4, 14, 30])
 def test_every_skater_fits_a_tablet_and_nothing_overlaps_on_a_phone(page, tmp_path, skaters):
-    laps = [lap(id, skater=id, lap_time_s=38.88, quality="estimated" if id % 2 else "measured") for id in range(1, 31)]
+    laps = [
+        lap(id, skater=id // 6 + 1, lap_time_s=38.88, quality="measured" if id % 4 == 1 else "estimated")
+        for id in range(6 * skaters)
+    ]
     overflows = "(all, size) => all.filter(each => each['scroll' + size] > each['client' + size] + 1).length"
     with daemon_on(tmp_path) as daemon:
-        daemon.feed([tracking(10, laps=laps[:skaters])])
+        daemon.feed([tracking(10, laps=laps)])
         page.goto(daemon.page_url)
         with skating(daemon, []):
             expect(page.locator(".condition")).to_have_text("Live")
             expect(page.locator(".card")).to_have_count(skaters)
             for width, height in (1180, 820), (820, 1180), (390, 844):
                 page.set_viewport_size({"width": width, "height": height})
-                assert page.locator("html, .board, .card, .last").evaluate_all(overflows, "Width") == 0
+                assert page.locator("html, .board, .card, .last, .earlier").evaluate_all(overflows, "Width") == 0
                 assert page.locator("html" if width < 800 else "html, .board").evaluate_all(overflows, "Height") == 0

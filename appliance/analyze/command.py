@@ -74,8 +74,10 @@ def _export(
 
 def _report(laps: list[Lap], calibrated: bool, written: list[Path]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    if laps:
-        console.print(lap_table(laps))
+    if timed := [lap for lap in laps if lap.lap_time_s is not None]:
+        console.print(lap_table(timed))
+    elif laps:
+        console.print(f"Nobody finished a whole lap. Crossings of the finish line: {len(laps)}.")
     elif calibrated:
         console.print("Nobody crossed the finish line.")
     else:

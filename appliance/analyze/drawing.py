@@ -43,8 +43,8 @@ class Painter:
         row_px = ROW_PX * self._unit
         for index, skater in enumerate(sorted(last_laps)):
             column, row = divmod(index, max(int(picture.shape[0] / 2 / row_px), 1))
-            place = ((0.4 + 4.5 * column) * row_px, (row + 1.3) * row_px)
-            self._label(picture, f"{skater}: {last_laps[skater]} s", place, _hue(skater), 0.0)
+            place = ((0.4 + 5.5 * column) * row_px, (row + 1.3) * row_px)
+            self._label(picture, f"{skater}: {last_laps[skater]}", place, _hue(skater), 0.0)
         if self._map:
             self._map.paint(picture, people)
 

@@ -11,7 +11,6 @@ import av
 import cv2
 
 from appliance.analyze.drawing import Painter
-from appliance.analyze.table import lap_time_text
 from appliance.arrays import Image
 from appliance.rink.track import Track
 from appliance.timing.records import Lap, Position
@@ -63,7 +62,7 @@ def write_overlay(
         for frame, people in _pair(frames, positions):
             while coming and coming[0].crossed_s <= frame.time_s:
                 lap = coming.popleft()
-                last_laps[lap.skater] = lap_time_text(lap)
+                last_laps[lap.skater] = f"{lap.lap_time_s:.2f} s" + (" est." if lap.quality == "estimated" else "")
             picture = cv2.cvtColor(packed_420(frame, (width, height)), cv2.COLOR_YUV2BGR_I420)
             painter.paint(picture, people, last_laps)
             packed: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)

@@ -11,14 +11,14 @@ from appliance.timing.records import Lap
 
 
 def lap_table(laps: Sequence[Lap]) -> Table:
-    """A row for each skater, from standing laps in order of crossing. Only a sure time can be a best."""
+    """A row for each skater, from laps that have a time, in order of crossing. Only a sure time can be a best."""
     doubtful = any(lap.quality == "estimated" for lap in laps)
     table = Table(box=box.SIMPLE_HEAD, caption="~ marks an estimated time" if doubtful else None)
     for heading in ("Skater", "Laps", "Best (s)", "Top (km/h)"):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("Lap times (s), a line for each set")
     for skater, group in groupby(sorted(laps, key=lambda lap: lap.skater), key=lambda lap: lap.skater):
-        timed = [lap for lap in group if lap.lap_time_s is not None]
+        timed = list(group)
         sure = [lap for lap in timed if lap.quality != "estimated"]
         best_s = min((lap.lap_time_s for lap in sure if lap.lap_time_s), default=None)
         top_mps = max((lap.top_speed_mps for lap in sure if lap.top_speed_mps), default=None)
@@ -33,11 +33,7 @@ def lap_table(laps: Sequence[Lap]) -> Table:
     return table
 
 
-def lap_time_text(lap: Lap) -> str:
-    """Hundredths of a second, after a tilde if estimated."""
-    return f"{'~' if lap.quality == 'estimated' else ''}{lap.lap_time_s:.2f}"
-
-
 def _time(lap: Lap, best_s: float | None) -> Text:
-    style = "yellow" if lap.quality == "estimated" else "bold green" if lap.lap_time_s == best_s else ""
-    return Text(lap_time_text(lap), style)
+    if lap.quality == "estimated":
+        return Text(f"~{lap.lap_time_s:.2f}", "yellow")
+    return Text(f"{lap.lap_time_s:.2f}", "bold green" if lap.lap_time_s == best_s else "")

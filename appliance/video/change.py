@@ -19,14 +19,14 @@ REPEAT_SHARE = 0.4  # and by less than this share of what the motion before it d
 REPEATS_S = 0.15  # a dongle repeats no picture for longer
 REPEATING_S = 1.0  # a source that repeated a picture this lately needs less proof for the next
 STRIDE_S = 0.3  # changes further apart are no motion, but a clock or a blinking light
-FROZEN_S = 1.0  # stopped in mid-stride for this long
-IDENTICAL_S = 1.6  # not one sample changed for this long: even an empty rink shows some noise
-SETTLE_S = 1.0  # a codec refines a new still picture for this long
+FROZEN_S = 1.0  # stopped in mid-stride, or without the least noise, for this long
+SETTLE_S = 0.9  # a codec refines a new still picture for this long
 CUT_LEVELS = 12  # a mean change this large may be another picture altogether
 EDGE = 0.1  # motion within this share of the picture's edge may simply have left
 PATCH_PX = 24  # half the side of the patch that is examined at full resolution
-STEP_GROWTH = 1.8  # one step's change against the step before; a skater who has gone metres changes far more,
-STRAY_SHARE = 0.05  # or changes cells where nothing was happening
+STEP_GROWTH, LEAP_GROWTH = 1.3, 2.0  # the change over the one before: alike for one step, far more after a gap
+STEP_STRAY, LEAP_STRAY = 0.25, 0.4  # the share of it that lies where nothing was happening
+STEP_TILT = 0.12  # and the shift in the share that got lighter, as when skaters have left the view
 COMB_RATIO = 1.1  # neighbouring lines change this much more unlike than lines two apart; 0.6 when progressive
 COMB_VOTES = 3  # more pictures combed than not, to be sure
 
@@ -89,12 +89,16 @@ class ChangeWatch:
         return True
 
     def moved_one_step(self, change: Change) -> bool | None:
-        """Whether what moves is next to where it was, and has gone no further than last time. None if nothing moved."""
+        """Whether what moves is next to where it was, and has gone as far as last time. None if that is unclear."""
         if self._last is None or not self._in_stride:
             return None
         before, now = (np.maximum(abs(each.cells) - NOISE_LEVELS, 0) for each in (self._last, change))
         far = cv2.dilate(before, np.ones((5, 5), np.uint8)) == 0
-        return bool(now.sum() <= STEP_GROWTH * before.sum() and now[far].sum() <= STRAY_SHARE * now.sum())
+        growth, stray = now.sum() / before.sum(), now[far].sum() / max(now.sum(), 1)
+        tilt = now[change.cells > 0].sum() / max(now.sum(), 1) - before[self._last.cells > 0].sum() / before.sum()
+        if 1 / STEP_GROWTH <= growth <= STEP_GROWTH and stray <= STEP_STRAY and abs(tilt) <= STEP_TILT:
+            return True
+        return False if growth > LEAP_GROWTH or stray > LEAP_STRAY else None
 
     def _is_copy(self, change: Change, time_s: float, key: bool) -> bool:
         """Whether the picture lacks even a sensor's noise.
@@ -109,7 +113,7 @@ class ChangeWatch:
             self._varied_s, self._noiseless = time_s, time_s - self._cut_s <= SETTLE_S
             return False
         self._noiseless = self._noiseless or key
-        return all_keys or (self._noiseless and time_s - self._varied_s > IDENTICAL_S)
+        return all_keys or (self._noiseless and time_s - self._varied_s > FROZEN_S)
 
     def _should_have_moved(self, last: Change, time_s: float) -> bool:
         if time_s - self._last_s <= REPEATS_S and time_s - self._repeated_s <= REPEATING_S:

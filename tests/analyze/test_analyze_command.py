@@ -75,6 +75,13 @@ def test_the_table_marks_an_estimate_and_never_makes_it_a_best(video, tmp_path, 
     assert "[bold]/laps.csv" in printed
 
 
+@pytest.mark.parametrize(("laps", "said"), [([], "needs a finish line"), ([START], "Nobody finished a whole lap")])
+def test_an_empty_result_is_explained(video, tmp_path, capsys, monkeypatch, laps, said):
+    monkeypatch.setattr(pipeline, "follow", lambda *_, **__: [Update(0.0, "tracking", laps=laps)])
+    analyze([video], tmp_path, None, overlay=False)
+    assert said in capsys.readouterr().out
+
+
 def test_the_overlay_draws_each_position_on_its_own_frame(video, tmp_path):
     analyze([video], tmp_path, None, overlay=True)
     recording, frames = read(tmp_path / "overlay.mp4")

@@ -11,12 +11,12 @@ from appliance.simulator.footage import encode
 from appliance.simulator.scene import Options, Scene
 from tests.video.footage import X264, ffmpeg
 
-SIZE = (960, 540)
+SIZE = (1280, 720)
 
 
 @pytest.fixture(scope="module")
 def scene():
-    return Scene(11, Options("train", "corner", 1, seconds=25, size=SIZE, fps=25))
+    return Scene(11, Options("train", "corner", 1, seconds=26, size=SIZE, fps=25))
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def assert_measured(found, laps):
 
 
 def test_split_anamorphic_files_with_lost_pictures_and_a_wrapping_clock(scene, video, tmp_path):
-    damage = "-vf select='eq(n,0)+gt(random(0),0.1)',scale=720:540,setsar=4/3 -vsync vfr -output_ts_offset 95430"
+    damage = "-vf select='eq(n,0)+gt(random(0),0.1)',scale=960:720,setsar=4/3 -vsync vfr -output_ts_offset 95430"
     whole = ffmpeg("-i", video, damage, X264, tmp_path / "whole.m2ts").read_bytes()
     paths, cut = [tmp_path / "00000.MTS", tmp_path / "00001.MTS"], len(whole) // 400 * 192
     paths[0].write_bytes(whole[:cut])

@@ -11,7 +11,7 @@ from appliance.tracking.windows import Wanted
 from appliance.video.frame import Frame
 
 CELLS_ACROSS = 480  # the farthest skater in a picture of the whole rink is then four cells tall
-CHANGE = 45  # in Y + U + V: more than noise, flicker and most reflections
+CHANGE = 28  # in Y + U + V: more than noise, flicker and most reflections
 MIN_CELLS = 4
 MIN_SPAN_M, MAX_SPAN_M = 0.45, 9.0  # larger than a block, and no longer than a train
 MARGIN_M = 0.7

@@ -20,7 +20,7 @@ LOST_AFTER_S = 0.4
 HIDDEN_RATE = 0.2  # somebody hidden is kept five times as long as somebody absent
 MIN_SEEN = 0.15
 MOSTLY_ABSENT = 0.6
-MIN_APART_M = 0.45  # two people cannot stand closer
+DOUBLE_M, MIN_APART_M = 0.25, 0.9  # two bodies this close in the picture and on the ice are one person
 RIVAL_M = 0.7  # silhouettes whose centres come this close in the picture can be mixed up
 
 
@@ -84,6 +84,7 @@ class Fitter:
         ]
         self._tell_apart(glance.windows, groups)
         results: list[tuple[Body, Measurement, Sighting]] = []
+        doubled: set[Body] = set()
         fitted = Fitted([], [[figure for _, figure in group] for group in groups], [])
         for window, group, figures in zip(glance.windows, groups, fitted.figures, strict=True):
             for figure in figures:
@@ -92,12 +93,14 @@ class Fitter:
             fitted.unowned.append(unowned)
             for (body, figure), share in zip(group, shares, strict=True):
                 measured = self._gauge.measure(body, figure, share, window, glance.view.size, step_s)
-                reach = RIVAL_M * figure.cells_per_m
-                rivals = tuple(
-                    other.id
+                apart_m = {
+                    other.id: math.dist(its.centre, figure.centre) / figure.cells_per_m
                     for other, its in group
-                    if other is not body and math.dist(its.centre, figure.centre) < reach
-                )
+                    if other is not body
+                }
+                rivals = tuple(other for other, distance_m in apart_m.items() if distance_m < RIVAL_M)
+                if min(apart_m.values(), default=math.inf) < DOUBLE_M:
+                    doubled.add(body)
                 sighting = Sighting(
                     glance.time_s,
                     body.id,
@@ -116,7 +119,7 @@ class Fitter:
                 results.append((body, measured, sighting))
                 if glance.sampled or not body.confirmed:
                     posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size)
-        fitted.survivors.extend(self._conclude(results, step_s) if results else ())
+        fitted.survivors.extend(self._conclude(results, doubled, step_s) if results else ())
         return fitted
 
     def _figure(self, window: Window, one: Expected) -> Figure:
@@ -141,14 +144,14 @@ class Fitter:
             figure.likeness[figure.area][chosen] = answer
 
     def _conclude(
-        self, results: Sequence[tuple[Body, Measurement, Sighting]], step_s: float
+        self, results: Sequence[tuple[Body, Measurement, Sighting]], doubled: set[Body], step_s: float
     ) -> list[tuple[Body, Sighting]]:
         bodies, measurements, _ = zip(*results, strict=True)
         correct(bodies, np.array([one.point for one in measurements]), np.array([one.weight for one in measurements]))
         points = np.array([body.state[:2] for body in bodies])
         survivors = []
         for (body, measured, sighting), point, held in zip(results, points, self._floor.holds(points), strict=True):
-            crowded = bool(sighting.rivals) and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
+            crowded = body in doubled and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
             if measured.seen > MIN_SEEN * (1 + crowded) and measured.absent < MOSTLY_ABSENT:
                 body.missing_s = max(0.0, body.missing_s - step_s)
             else:

@@ -15,6 +15,7 @@ FULL_CELLS = np.array([40.0, 150.0, 100.0])  # this many cells of a part are one
 MOST_EVIDENCE = 2.0
 MEMORY_CELLS = 4000.0  # per place; older cells fade, since the light changes
 NEIGHBOUR_SHARE = 0.15  # of a place's weight goes to the next one along
+ANYWHERE_SHARE = 0.6  # so that one place, learned from the wrong body, cannot keep that body for ever
 ALIKE = np.array([0.25, 0.16, 0.16])  # squared Bhattacharyya distance that is as likely for a stranger as for oneself
 UNFAMILIAR = 0.12  # added to that where a skater has not been seen before
 NATS_PER_ALIKE = np.array([2.0, 1.2, 0.5])
@@ -68,7 +69,8 @@ class Dictionary:
             self._counts[place] *= min(1.0, MEMORY_CELLS / (self._counts[place].sum() + 1))
             self._counts[place] += _blurred(counts)
         mixed = np.tensordot(_NEARNESS, self._counts, 1)
-        self.roots = _roots(mixed)
+        anywhere = (self._counts / (self._counts.sum(axis=2, keepdims=True) + FULL_CELLS[:, None])).sum(axis=0)
+        self.roots = np.sqrt(_roots(mixed) ** 2 * (1 - ANYWHERE_SHARE) + _roots(anywhere) ** 2 * ANYWHERE_SHARE)
         self.familiar = np.minimum(mixed.sum(axis=2) / FULL_CELLS, 1)
         self.known = np.minimum(self._counts.sum(axis=(0, 2)) / FULL_CELLS, 1)
 

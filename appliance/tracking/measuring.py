@@ -10,7 +10,7 @@ from appliance.arrays import Box, Floats, Image
 from appliance.tracking.bodies import Body
 from appliance.tracking.floor import Floor
 from appliance.tracking.matching import Figure, Share, soft_edges
-from appliance.tracking.poses import Pose
+from appliance.tracking.poses import Pose, Posture
 from appliance.tracking.windows import Window
 
 WHOLE = 0.7  # a body in full view covers about this share of a mean silhouette
@@ -22,7 +22,8 @@ MAX_LIFT_M = 0.3
 POSE_LIFT_GAIN = 0.08
 OWN_LIFT_LEAK = 0.15
 UNGROUNDED_ERROR_M = 0.09  # upwards, when the skates do not show
-EDGE_SLOPE, EDGE_FLOOR = 1.8, 0.5
+EDGE_SLOPE, EDGE_FLOOR = 2.5, 1.35
+BETWEEN_POSTURES_SHARE = 0.2  # between the highest and the lowest, height tells of posture more than of size
 LEGS_M = 0.35
 HELMET_REACH_M = 0.5
 
@@ -110,9 +111,11 @@ def _skates_show(window: Window, edges: Floats) -> bool:
 
 def _refine_size(body: Body, measured: Floats, expected: Floats, floor: Floor, step_s: float) -> None:
     """By the box rather than the area, which a white suit halves. Width changes with every stride, and counts less."""
+    if body.posture not in (Posture.UPRIGHT, Posture.RACING):
+        step_s *= BETWEEN_POSTURES_SHARE
     body.clear_s += step_s
     wider, taller = ((measured[2:] - measured[:2]) / (expected[2:] - expected[:2])).clip(0.7, 1.4).tolist()
-    growth = (wider**0.25 * taller**0.75) ** (step_s / min(floor.size_settles_s, body.clear_s + 0.4))
+    growth = (wider**0.1 * taller**0.9) ** (step_s / min(floor.size_settles_s, body.clear_s + 0.4))
     body.size = min(max(body.size * growth, floor.size_range[0]), floor.size_range[1])
 
 

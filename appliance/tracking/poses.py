@@ -28,9 +28,11 @@ class Posture(IntEnum):
     """How low a person is."""
 
     UPRIGHT = 0
-    BENT = 1
-    RACING = 2
-    FALLEN = 3
+    STOOPED = 1
+    BENT = 2
+    LOW = 3
+    RACING = 4
+    FALLEN = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from appliance.tracking.bodies import Body
 from appliance.tracking.matching import Figure
 from appliance.tracking.poses import Posture
 
-# Votes are in nats per cell times square metres. The right posture wins about 0.15 in a clear view.
-DOUBT = 0.02
-DECIDED = 0.16
-UNLIKELY_PER_MPS = {Posture.UPRIGHT: 0.022, Posture.BENT: 0.009, Posture.RACING: 0.0, Posture.FALLEN: 0.025}
-SLOW_MPS = 3.0  # at this speed all postures are as likely
+# Votes are in nats per cell times square metres. The right posture wins about 0.08 in a clear view.
+DOUBT = 0.012
+DECIDED = 0.09
+UNLIKELY_PER_MPS = (0.02, 0.013, 0.008, 0.004, 0.0, 0.025)  # by posture
+SLOW_MPS = 2.5  # at this speed all postures are as likely
 FALLEN_DOUBT = 0.06
 
 

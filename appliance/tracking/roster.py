@@ -12,6 +12,7 @@ from appliance.tracking.strands import Strand, Tracked
 
 SOLVE_EVERY_S = 0.49
 WINDOW_S = 3.5  # with timing's own second, every lap is final within 5 s
+FOUNDING_S = 0.5  # those who are there from the start can be nobody else, and are settled early to learn their looks
 KEEP_S = 7.0
 SURE_MARGIN = 2.5  # nats per skater who would change route; a swap of two must be 150 times less likely
 MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
@@ -34,7 +35,7 @@ class Roster:
         """Take one frame's sightings and the ids of the bodies that are still followed."""
         due = time_s - self._solved_s >= SOLVE_EVERY_S
         self._unsettled += self._spinner.add(sightings, living, cut=due)
-        changed = self._solve(time_s, time_s - WINDOW_S) if due else set()
+        changed = self._solve(time_s, max(time_s - WINDOW_S, min(time_s - 1.3, FOUNDING_S))) if due else set()
         live = {
             strand.skater: strand.sightings[-1]
             for strand in self._spinner.open.values()

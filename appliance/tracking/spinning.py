@@ -10,6 +10,7 @@ from appliance.tracking.looks import PLACES
 from appliance.tracking.strands import Strand
 
 LONGEST_S = 1.4
+FIRST_S = 0.8  # a body's first strand is shorter, so that its look is known sooner
 SWAP_COST = 2.0  # for each of two bodies that change places, even when they were in one place
 SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
 UNLIKELY_SWAP_COST = 9.0  # a body can be dragged along by any other that passes it in the picture
@@ -49,7 +50,9 @@ class Spinner:
 
     def _ending(self) -> set[int]:
         return {
-            body for body, strand in self.open.items() if strand.swap_costs or strand.end_s - strand.start_s > LONGEST_S
+            body
+            for body, strand in self.open.items()
+            if strand.swap_costs or strand.end_s - strand.start_s > (FIRST_S if strand.first else LONGEST_S)
         }
 
     def _places(self, sightings: Sequence[Sighting]) -> list[int]:

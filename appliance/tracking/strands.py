@@ -23,6 +23,7 @@ class Strand:
     skater: int | None = None
     sure: bool = False
     forked: bool = False  # settled while it and all that followed were in doubt
+    first: bool = False  # of its body
     continued: bool = False  # its body has a later strand
     settled: bool = False
     _waypoints: dict[tuple[float, float], Waypoint] = field(default_factory=dict)
@@ -31,7 +32,7 @@ class Strand:
     def after(cls, previous: "Strand | None", sighting: Sighting) -> "Strand":
         """A body's next strand, with the same owner until that is solved again."""
         if previous is None:
-            return cls([sighting], None)
+            return cls([sighting], None, first=True)
         previous.continued = True
         return cls([sighting], previous, skater=previous.skater, sure=previous.sure)
 

@@ -11,7 +11,7 @@ from appliance.arrays import Floats
 from appliance.rink.camera import View
 from appliance.rink.line import RacingLine
 from appliance.rink.venue import Venue
-from appliance.tracking.bodies import Sighting
+from appliance.tracking.bodies import Body, Sighting
 from appliance.tracking.fitting import Fitter, Glance
 from appliance.tracking.floor import Dome, Floor, Ice
 from appliance.tracking.follower import Follower
@@ -22,6 +22,7 @@ from appliance.tracking.strands import Tracked
 from appliance.video.frame import Frame
 
 OPENING_S = 5.5  # long enough for a pack to leave the starting line and open
+KNOWN_BUILD_S = 1.0
 LESSON_EVERY_S = 0.18
 MIN_LESSON_CELLS = 24
 LINE_EVERY_S = 1.0
@@ -41,6 +42,7 @@ class Tracker:
         self._opening: tuple[list[Glance], list[Sighting]] | None = [], []
         self._roster = Roster(self.floor)
         self._racing: deque[Floats] = deque(maxlen=LINE_POINTS)
+        self._builds: dict[int, tuple[float, float]] = {}  # size, and how long it has been seen
         self._time_s = 0.0
         self._taught_s = self._line_s = -math.inf
 
@@ -67,7 +69,7 @@ class Tracker:
             )
         skaters = {sighting.body: skater for skater, sighting in owners.items()}
         for body in self.follower.bodies:
-            body.skater = skaters.get(body.id)
+            self._dress(body, skaters.get(body.id))
         return tracked
 
     def finish(self) -> Tracked:
@@ -75,6 +77,15 @@ class Tracker:
         self._end_opening()
         self._identities.close()
         return self._roster.finish(self._time_s)
+
+    def _dress(self, body: Body, skater: int | None) -> None:
+        """A skater's build goes with them from body to body."""
+        if skater is not None and isinstance(self.floor, Ice):
+            if skater != body.skater and skater in self._builds:
+                body.size, body.clear_s = self._builds[skater]
+            elif body.clear_s > KNOWN_BUILD_S:
+                self._builds[skater] = body.size, body.clear_s
+        body.skater = skater
 
     def _end_opening(self) -> Tracked:
         (glances, sightings), self._opening = self._opening or ([], []), None

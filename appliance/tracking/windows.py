@@ -16,8 +16,10 @@ from appliance.video.frame import Frame
 
 MAX_CELLS = 60_000  # a window larger than thirty people side by side is sampled more coarsely
 ICE_LUMA_SHARE = 0.6  # ice is at least this bright, against the usual brightness of the ice
-ICE_CHROMA = 22  # and no further than this from grey
-BOLDER = 1.4  # a white suit gets only a faint vote, and missing it costs more than a little too much
+ICE_CHROMA = 40  # and no further than this from grey
+FULL_VOTE, FAINTEST = 0.8, 0.25
+PATCH_CELLS = (5, 5)
+NEARBY = np.ones((40, 15), np.uint8)
 OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
 
 
@@ -78,12 +80,16 @@ def cut_windows(
     ):
         on_ice = (cv2.inRange(background, np.array(ice_from), np.array(ice_to, float)) > 0) | ~seen
         trust = np.where(on_ice, np.float32(1), np.float32(OFF_ICE_TRUST))
-        window = Window(
-            group, np.array(box[:2]), box[2] / picture.shape[1], picture, np.minimum(body * BOLDER, 1), trust
-        )
+        window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, _bolder(body), trust)
         _blank_beyond(window, frame.size)
         windows.append(window)
     return windows
+
+
+def _bolder(body: Image) -> Image:
+    """Votes against the strongest patch nearby. A white suit has only faint ones; a reflection lies under a body."""
+    strongest = cv2.dilate(cv2.blur(body, PATCH_CELLS), NEARBY, anchor=(NEARBY.shape[1] // 2, NEARBY.shape[0] - 8))
+    return np.asarray(np.minimum(body / np.maximum(strongest * strongest * FULL_VOTE, FAINTEST), 1))
 
 
 def _groups(touching: Image) -> list[list[int]]:

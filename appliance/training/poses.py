@@ -17,8 +17,10 @@ SAMPLES = 32  # strides and builds in each mean
 FINER = 4  # drawn this many times finer than a cell
 SHOWING = np.array(PARTS) != "blade"  # blades are too thin to be seen
 CROUCH_EFFORT_FALLEN = {
-    Posture.UPRIGHT: (0.0, 0.3, 0.0),
-    Posture.BENT: (0.55, 0.7, 0.0),
+    Posture.UPRIGHT: (0.0, 0.5, 0.0),
+    Posture.STOOPED: (0.3, 0.7, 0.0),
+    Posture.BENT: (0.55, 0.8, 0.0),
+    Posture.LOW: (0.78, 0.9, 0.0),
     Posture.RACING: (1.0, 1.0, 0.0),
     Posture.FALLEN: (1.0, 0.0, 1.0),
 }

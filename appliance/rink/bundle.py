@@ -16,6 +16,7 @@ from appliance.rink.mount import DISTORTION_DOUBT, FOCAL_DOUBT, mark_error_rad
 ROLL_DOUBT_RAD = 0.035  # a camera is held level to about two degrees, which is how "up" is found
 TILT_DOUBT_RAD = 0.2
 KNOWN_LEEWAY = 0.001  # of the usual doubt
+OVERHANG_DOUBT = 0.02  # a long lens, or a camera held out in the hand
 READOUT_DOUBT_S = 0.01
 INDEPENDENT_MATCHES = 12  # the matches of one pair share their errors: blur, parallax, an uneven hand
 HUBER = 2.0  # standard deviations; a match that misses by more pulls no harder
@@ -25,7 +26,7 @@ SETTLED_PX = 0.5  # the steps shrink fast, and move all views alike by then
 MAX_STEPS = 8
 _NUDGE = 1e-5
 _TURNS = np.cross(np.eye(3)[:, None], np.eye(3))  # rays @ _TURNS[axis] is how they move in a turn about that axis
-_LENS = ("distortion", "zoom_distortion", "readout_s")
+_LENS = ("distortion", "zoom_distortion", "readout_s", "overhang")
 
 _Block = tuple[Ints, Floats, Floats]  # (m,) unknowns, (n, m) slopes of (n,) residuals
 
@@ -93,7 +94,7 @@ class Bundle:
             self.mount = Mount(self.mount.position_m + mount_step[3:], turned)
 
     def _rays(self, index: int, pixels: Floats) -> tuple[Floats, Floats, Floats]:
-        """(n, 3) rays, their (n, 3, 7) slopes by the view's unknowns and the lens's, and (n, 2, 3) pixels per ray."""
+        """(n, 3) rays, their (n, 3, 8) slopes by the view's unknowns and the lens's, and (n, 2, 3) pixels per ray."""
         view, rate = self.views[index], self.rate(index)
         nudged = [replace(view, focal_px=view.focal_px * (1 + _NUDGE)).swept(np.array(view.sweep_rad) / (1 + _NUDGE))]
         nudged += [replace(self.lens, **{name: getattr(self.lens, name) + _NUDGE}).shaped(view, rate) for name in _LENS]
@@ -151,13 +152,15 @@ class Bundle:
             yield self._unknowns(index, shared=0), slopes / ROLL_DOUBT_RAD, right[2:] / ROLL_DOUBT_RAD
         first, lens, given = self.views[0], self.lens, self._given
         leeway = KNOWN_LEEWAY if self.lens_known else 1
+        right = first.tripod_from_camera[:, 0]
         beliefs = [  # slopes by the first view's unknowns and the lens's; the difference from the usual; its doubt
-            ([0, 0, 1, 0, 0, 0, 0], 0, 1e-3),  # nothing else fixes where the pan starts
-            ([*first.tripod_from_camera[:, 0], 0, 0, 0, 0], first.tilt_rad - USUAL_TILT_RAD, TILT_DOUBT_RAD),
-            ([0, 0, 0, 1, 0, 0, 0], math.log(first.focal_px / given.focal_px), leeway * FOCAL_DOUBT),
-            ([0, 0, 0, 0, 1, 0, 0], lens.distortion - given.distortion, leeway * DISTORTION_DOUBT),
-            ([0, 0, 0, 0, -0.5, 1, 0], lens.zoom_distortion - 0.5 * lens.distortion, DISTORTION_DOUBT / 2),
-            ([0, 0, 0, 0, 0, 0, 1], lens.readout_s - USUAL_READOUT_S, READOUT_DOUBT_S),
+            ([0, 0, 1, 0, 0, 0, 0, 0], 0, 1e-3),  # nothing else fixes where the pan starts
+            ([*right, 0, 0, 0, 0, 0], first.tilt_rad - USUAL_TILT_RAD, TILT_DOUBT_RAD),
+            ([0, 0, 0, 1, 0, 0, 0, 0], math.log(first.focal_px / given.focal_px), leeway * FOCAL_DOUBT),
+            ([0, 0, 0, 0, 1, 0, 0, 0], lens.distortion - given.distortion, leeway * DISTORTION_DOUBT),
+            ([0, 0, 0, 0, -0.5, 1, 0, 0], lens.zoom_distortion - 0.5 * lens.distortion, DISTORTION_DOUBT / 2),
+            ([0, 0, 0, 0, 0, 0, 1, 0], lens.readout_s - USUAL_READOUT_S, READOUT_DOUBT_S),
+            ([0, 0, 0, 0, 0, 0, 0, 1], lens.overhang, leeway * OVERHANG_DOUBT),
         ]
         for row, difference, doubt in beliefs:
             yield self._unknowns(0, shared=len(_LENS)), np.array([row]) / doubt, np.array([difference / doubt])

@@ -68,6 +68,9 @@ class Calibration(_Table):
             _check_handedness(self.point)
         if self.finish_line and np.hypot(*np.subtract(*self.finish_line.pixels)) < MIN_FINISH_LINE_PX:
             raise UserError(f"The two ends of the finish line must be at least {MIN_FINISH_LINE_PX:g} pixels apart.")
+        marks = [mark for mark in (*self.point, self.finish_line) if mark]
+        if any(mark.time_s for mark in marks) and not all("time_s" in mark.model_fields_set for mark in marks):
+            raise UserError("Some of the calibration's marks have a time_s and others have none: give each its own.")
         return self
 
     @property
@@ -117,6 +120,8 @@ def _first_fault(error: ValidationError) -> str:
         reason = "must be " + (
             "two pixels, as in [[378, 155], [378, 290]]" if "pixels" in path else "two numbers, [x, y]"
         )
+    elif fault["type"] == "float_type":
+        reason = "must be a number, without quotes"
     elif fault["type"] == "model_type":
         reason = "must be one table of keys and values"
     else:

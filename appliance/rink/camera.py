@@ -38,6 +38,9 @@ class View:
     roll_rad: float = 0.0  # clockwise, seen from behind
     distortion: float = 0.0  # a pixel r half diagonals from the centre belongs at r / (1 + distortion r^2)
     sweep_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the turn about the camera's axes from top row to bottom
+    overhang: float = (
+        0.0  # how far the lens is in front of the point that it turns about, over its height above the ice
+    )
     registered: bool = True  # False when this is only a guess from the earlier motion
 
     @cached_property
@@ -58,12 +61,13 @@ class View:
         rays[2] = self.focal_px + self.focal_px * self.distortion * radius2
         if any(self.sweep_rad):
             rays += self._sweep @ rays * self._delay(y)
+        rays = self._tripod_from_lens @ rays
         rays /= np.sqrt(np.einsum("in,in->n", rays, rays))
-        return rays.T @ self.tripod_from_camera.T
+        return rays.T
 
     def pixels_from_rays(self, rays: Floats) -> Floats:
         """(n, 3) rays in the tripod frame, of any length, to (n, 2) pixels, which are always finite."""
-        seen = self.tripod_from_camera.T @ rays.T
+        seen = self._lens_from_tripod @ rays.T
         pixels = self._project(seen)
         if any(self.sweep_rad):
             # A ray's row says when it was exposed, which moves it to another row; `stretch` sums that series.
@@ -117,6 +121,18 @@ class View:
     def _delay(self, below_centre_px: Floats) -> Floats:
         """When rows are exposed, from -0.5 at the top to 0.5 at the bottom."""
         return np.minimum(np.maximum(below_centre_px / self.size[1], -0.5), 0.5)
+
+    @cached_property
+    def _tripod_from_lens(self) -> Floats:
+        """The rotation, and the parallax of the ice: it is nearer the steeper a ray is, so this too is linear."""
+        turn = self.tripod_from_camera
+        return np.asarray(turn - self.overhang * turn[:, 2:] * turn[2])
+
+    @cached_property
+    def _lens_from_tripod(self) -> Floats:
+        inverse = self.tripod_from_camera.T.copy()
+        inverse[2, 2] += self.overhang / (1 - self.overhang * inverse[2, 2])
+        return inverse
 
     @cached_property
     def _sweep(self) -> Floats:

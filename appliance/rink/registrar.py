@@ -33,6 +33,7 @@ class Registrar:
         self._surveyed = surveyed
         self._view = self._rest = first
         self._rate: Floats = np.zeros(4)
+        self._correction: Floats = np.zeros(4)  # of the last surveyed view; the next is off by about as much
         self._time_s = self._anchored_s = 0.0
         self._rest_since_s = self._tried_s = -math.inf
         self._sketch: Sketch | None = None
@@ -56,8 +57,10 @@ class Registrar:
         return view
 
     def _refine(self, sketch: Sketch, surveyed: View, time_s: float) -> View:
-        found = self._atlas.anchor(sketch, surveyed, time_s)
+        found = self._atlas.anchor(sketch, surveyed.moved(self._correction), time_s)
+        found = found or self._find(sketch, surveyed, time_s, lost=False)
         view = replace(found.view, registered=True) if found else surveyed
+        self._correction = surveyed.motion_to(view)
         if view.registered:
             self._anchored_s = time_s
         self._rate = self._view.motion_to(view) / self._gap_s(time_s)

@@ -1,6 +1,7 @@
 """Finding a keyframe's scenery in a picture with no good guess: after a bump, a cut, or a lap's drift."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -64,7 +65,7 @@ def search(known: Pattern, view: View, sought: Pattern, zooms: range) -> tuple[f
             right_px, down_px = np.array(shift) * view.size * (1 if steps >= 0 else -1 / zoom)
             (ray,) = view.rays_from_pixels(np.array([[view.size[0] / 2 + right_px, view.size[1] / 2 + down_px]]))
             pan_rad, tilt_rad = np.arctan2(ray[1], ray[0]), np.arcsin(ray[2])
-            best = likeness, View(view.size, view.focal_px * zoom, pan_rad, tilt_rad, view.roll_rad, view.distortion)
+            best = likeness, replace(view, focal_px=view.focal_px * zoom, pan_rad=pan_rad, tilt_rad=tilt_rad)
     return best
 
 

@@ -21,7 +21,7 @@ MOVING_S = 12.0  # about a lap, so that the camera comes back to where it was
 AFTER_MARK_S = 1.0  # what a moving camera sees just after the last mark helps to place it
 BLANK_S = 20.0  # how long to wait for a picture with anything in it
 MOVED = 0.05  # pictures; less is a shaky tripod
-KEYFRAME_EVERY = 0.2  # pictures
+KEYFRAME_EVERY = 0.22  # pictures along the path, since the chain drifts on the way out and back alike
 MAX_KEYFRAMES = 120  # with these or this many steps the chart is drawn, and later marks are only looked up in it
 MAX_STEPS = 2000
 ROUNDING_S = 0.006  # of a time written with two decimals
@@ -38,8 +38,7 @@ class _Path:
         self.shots.add(frame, 0, 0.0, None)
         self.started_s, self.moved_s = frame.time_s, math.inf
         self._from_start_px: Floats = np.zeros(4)
-        self._from_keyframe_px: Floats = np.zeros(4)
-        self._travelled = 0.0  # pictures
+        self._travelled = self._kept_at = 0.0  # pictures, in all and up to the last keyframe
 
     def add(self, frame: Frame) -> None:
         chain, before = self.chain, len(self.chain.steps)
@@ -50,10 +49,9 @@ class _Path:
             step = chain.steps[-1]
             self._travelled += chain.pictures(step.motion_px)
             self._from_start_px += step.motion_px
-            self._from_keyframe_px += step.motion_px
             if chain.pictures(self._from_start_px) > MOVED:
                 self.moved_s = min(self.moved_s, frame.time_s)
-            if chain.pictures(self._from_keyframe_px) > KEYFRAME_EVERY:
+            if self._travelled - self._kept_at > KEYFRAME_EVERY:
                 self.keep()
         if seen and self.shots.wants(frame.time_s, self._travelled):
             self.shots.add(frame, place, self._travelled, chain.sketch().hidden if place > before else None)
@@ -61,7 +59,7 @@ class _Path:
     def keep(self) -> int:
         """Make the present place a keyframe, and say which it is."""
         self.sketches[len(self.chain.steps)] = self.chain.sketch()
-        self._from_keyframe_px = np.zeros(4)
+        self._kept_at = self._travelled
         return len(self.chain.steps)
 
 

@@ -19,6 +19,7 @@ views = st.builds(
     tilt_rad=st.floats(-1.2, 0.3),
     roll_rad=st.floats(-0.3, 0.3),
     distortion=st.floats(*DISTORTION_RANGE),
+    overhang=st.floats(-0.05, 0.05),
     sweep_rad=st.tuples(st.floats(-0.002, 0.002), st.floats(-0.01, 0.01), st.floats(-0.005, 0.005)),
 )
 
@@ -37,6 +38,7 @@ def test_pixels_come_back_from_their_rays(view):
 
 @given(views)
 def test_nothing_folds_back_into_the_picture(view):
+    view = replace(view, overhang=0)
     angles = np.linspace(0, np.pi, 400)
     rays = np.column_stack([np.sin(angles), np.zeros(400), np.cos(angles)]) @ view.tripod_from_camera.T
     pixels = view.pixels_from_rays(np.vstack([rays, np.zeros(3)]))
@@ -49,6 +51,14 @@ def test_nothing_folds_back_into_the_picture(view):
 @given(views, st.lists(st.floats(-0.2, 0.2), min_size=4, max_size=4))
 def test_a_motion_is_found_again(view, motion):
     assert view.motion_to(view.moved(np.array(motion))) == pytest.approx(motion, abs=1e-7)
+
+
+def test_overhang_is_a_lens_in_front_of_its_pivot():
+    view, points_m = View(SIZE, 1500, 0.3, -0.4, 0.05), np.array([[20.0, 3, 0], [12, 6, 0], [40, 9, 0]])
+    pivot_m = np.array([0, 0, 8.0])
+    lens_m = pivot_m + 0.5 * view.tripod_from_camera[:, 2]
+    pixels = Camera(Mount(pivot_m, np.eye(3)), replace(view, overhang=0.5 / lens_m[2])).image_from_rink(points_m)
+    assert pixels == pytest.approx(Camera(Mount(lens_m, np.eye(3)), view).image_from_rink(points_m))
 
 
 def test_the_ice_and_the_horizon():

@@ -13,7 +13,7 @@ GAP_COST = 2.0  # of losing sight of somebody at all
 LOST_COST = 11.0  # of coming back at a place or time that nothing foretold
 PLACE_M = 0.6
 PACE_ERROR = 0.06  # of the way skated unseen
-TRAIN_PACE_ERROR = 0.012  # the same, once the others of the train have shown how it went
+TRAIN_PACE_ERROR = 0.008  # the same, once the others of the train have shown how it went
 SPEED_ERROR_MPS = 1.8
 SKATING_MPS = 2.0
 FASTEST_MPS = 17.0
@@ -38,18 +38,20 @@ class Arrival:
         """Whether this is about where and when they were expected."""
         return self.cost() < LOST_COST
 
-    def cost(self, train_ahead_m: float | None = None) -> float:
-        """In nats. `train_ahead_m` is how far ahead of time others came back who left with this skater."""
+    def cost(self, train_mps: float | None = None) -> float:
+        """In nats. `train_mps` is the pace that others kept while unseen who left with this skater."""
         if not self.reachable:
             return math.inf
-        error = PACE_ERROR if train_ahead_m is None else TRAIN_PACE_ERROR
+        ahead_m, error = self.ahead_m, PACE_ERROR
+        if train_mps is not None:
+            ahead_m, error = ahead_m + self.unseen_m - train_mps * self.gap_s, TRAIN_PACE_ERROR
         if self.on_track:
-            ahead_error_m = PLACE_M + error * self.unseen_m + 0.2 * min(self.gap_s, 2)
+            ahead_error_m = PLACE_M + error * abs(self.unseen_m) + 0.1 * min(self.gap_s, 2)
             aside_error_m = PLACE_M + 0.3 * min(self.gap_s, 2)
         else:
             ahead_error_m = aside_error_m = PLACE_M + 0.3 * self.unseen_m + 0.7 * self.gap_s
         misses = (
-            (self.ahead_m - (train_ahead_m or 0.0)) / ahead_error_m,
+            ahead_m / ahead_error_m,
             self.aside_m / aside_error_m,
             self.speed_change_mps / (SPEED_ERROR_MPS + 0.5 * self.gap_s),
         )
@@ -90,7 +92,7 @@ def arrival(left: Waypoint, back: Waypoint, floor: Floor) -> Arrival:
         (start_m, wide_m, pace_mps), (stop_m, wide2_m, pace2_mps), lap_m = left.on_line, back.on_line, floor.line.lap_m
         unseen_m = (2 * pace_mps + pace2_mps) / 3 * gap_s
         ahead_m = (stop_m - start_m - unseen_m + lap_m / 2) % lap_m - lap_m / 2
-        return Arrival(gap_s, ahead_m, wide2_m - wide_m, pace2_mps - pace_mps, abs(unseen_m), True, reachable)
+        return Arrival(gap_s, ahead_m, wide2_m - wide_m, pace2_mps - pace_mps, unseen_m, True, reachable)
     coast_s = min(gap_s, COAST_S)
     change_mps, unseen_m = math.hypot(vx2 - vx, vy2 - vy), math.hypot(vx, vy) * gap_s
     return Arrival(gap_s, x2 - x - vx * coast_s, y2 - y - vy * coast_s, change_mps, unseen_m, False, reachable)

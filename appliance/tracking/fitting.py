@@ -118,7 +118,7 @@ class Fitter:
                 )
                 results.append((body, measured, sighting))
                 if glance.sampled or not body.confirmed:
-                    posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size)
+                    posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size, grounded=measured.grounded)
         fitted.survivors.extend(self._conclude(results, doubled, step_s) if results else ())
         return fitted
 

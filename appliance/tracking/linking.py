@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Return:
 
     strand: Strand  # in which they came back
     left: Waypoint
-    arrival: Arrival
+    pace_mps: float  # along the track, while unseen
 
 
 class Linker:
@@ -100,28 +101,27 @@ class Linker:
             strand: one for strand, one in self._returns.items() if strand.settled and strand.start_s > now_s - 10
         }
         for route in routes:
-            for before, after in zip(route, route[1:], strict=False):
+            for before, after in pairwise(route):
                 if after.previous is None and after.start_s - before.end_s > MIN_TRAIN_GAP_S:
                     left, came = self._arrival(before, after)
                     if came.on_track and came.foreseen:
-                        self._returns[after] = Return(after, left, came)
+                        self._returns[after] = Return(after, left, (came.unseen_m + came.ahead_m) / came.gap_s)
 
     def _cost(self, before: Strand, after: Strand) -> float:
         if after.previous is before:
             return 0.0
-        if after.previous is not None:
-            adjacent = after.previous.start_s <= before.end_s < after.start_s
-            return before.swap_costs.get(after.body, math.inf) if adjacent else math.inf
-        if before.start_s >= after.start_s or (before.continued and before.end_s < after.start_s - TAKE_OVER_S):
-            return math.inf
+        adjacent = after.previous is not None and after.previous.start_s <= before.end_s < after.start_s
+        swap = before.swap_costs.get(after.body, math.inf) if adjacent else math.inf
+        if not after.first or before.start_s >= after.start_s:
+            return swap
+        if before.continued and before.end_s < after.start_s - TAKE_OVER_S:
+            return swap
         left, came = self._arrival(before, after)
-        mates = [
-            one.arrival.ahead_m
-            for one in self._returns.values()
-            if one.strand is not after and _together(one.left, left)
+        paces = [
+            one.pace_mps for one in self._returns.values() if one.strand is not after and _together(one.left, left)
         ]
-        cost = came.cost(float(np.median(mates)) if mates and came.on_track else None)
-        return cost + _presence(before, since_s=after.start_s)
+        cost = came.cost(float(np.median(paces)) if paces and came.on_track else None)
+        return min(swap, cost + _presence(before, since_s=after.start_s))
 
     def _arrival(self, before: Strand, after: Strand) -> tuple[Waypoint, Arrival]:
         left = before.leaving(after.start_s, self._floor)

@@ -38,6 +38,7 @@ class Measurement:
     seen: float
     absent: float  # share of the silhouette that shows empty ice
     clear: bool
+    grounded: bool  # its skates show
 
 
 class Gauge:
@@ -60,7 +61,7 @@ class Gauge:
     ) -> Measurement:
         """Read the body's place from its figure, and refine its size and lift as far as it is in clear view."""
         placement, shape = figure.placement, share.shape
-        found, trust = window.body[figure.area], window.trust[figure.area]
+        found, trust = window.body[figure.area], figure.trust
         total = placement.pose.area_m2 * figure.cells_per_m2
         seen = float(np.vdot(shape * share.open, found)) / total
         absent = float(np.vdot(shape * trust, 1 - found)) / total
@@ -87,7 +88,7 @@ class Gauge:
         jacobian = placement.px_from_floor
         point = body.state[:2] + np.linalg.solve(jacobian, moved_px)
         box = box_within(window.pixels_from_cells(edges.reshape(2, 2)).ravel(), size)
-        return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear)
+        return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear, grounded)
 
     def _refine_lift(self, body: Body, pose: Pose, lift_m: float, step_s: float) -> None:
         error_m = min(max(lift_m, -MAX_LIFT_M), MAX_LIFT_M) - self.lift_m(body, pose)
@@ -105,8 +106,8 @@ def box_within(edges_px: Floats, size: tuple[int, int]) -> Box:
 def _skates_show(window: Window, edges: Floats) -> bool:
     """False where the body ends at something that is not ice: the near pads, or the edge of the picture."""
     left, _, right, bottom = edges.tolist()
-    below = window.trust[round(bottom) + 1 : round(bottom) + 3, max(0, round(left)) : round(right) + 1]
-    return bool(below.size and below.mean() > 0.65)
+    below = window.trust[round(bottom) + 1 : round(bottom) + 3, max(0, round(left) - 1) : round(right) + 2]
+    return bool(below.size and below.mean() > 0.88)
 
 
 def _refine_size(body: Body, measured: Floats, expected: Floats, floor: Floor, step_s: float) -> None:

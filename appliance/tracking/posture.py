@@ -15,14 +15,14 @@ SLOW_MPS = 2.5  # at this speed all postures are as likely
 FALLEN_DOUBT = 0.06
 
 
-def vote(body: Body, figure: Figure, speed_mps: float) -> None:
+def vote(body: Body, figure: Figure, speed_mps: float, *, grounded: bool) -> None:
     """Change the body's posture once the next higher or lower one has explained the cells better for a while."""
     if figure.evidence is None:
         return
     own = figure.placement.pose
     scores = {}
     for posture in Posture:
-        if abs(posture - body.posture) <= 1:
+        if abs(posture - body.posture) <= 1 and (posture is not Posture.FALLEN or grounded or body.posture is posture):
             other = poses.pose(posture, *figure.placement.angles_rad)
             drops_m = {float(own.edges_m[side] - other.edges_m[side]) for side in (1, 3)}  # heads level, or skates
             fits = (np.vdot(figure.draw(other.body, figure.area, drop_m), figure.evidence) for drop_m in drops_m)

@@ -7,13 +7,14 @@ import numpy as np
 from appliance.tracking.bodies import Sighting
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.looks import PLACES
-from appliance.tracking.strands import Strand
+from appliance.tracking.strands import WELL_SEEN, Strand
 
 LONGEST_S = 1.4
 FIRST_S = 0.8  # a body's first strand is shorter, so that its look is known sooner
 SWAP_COST = 2.0  # for each of two bodies that change places, even when they were in one place
 SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
 UNLIKELY_SWAP_COST = 9.0  # a body can be dragged along by any other that passes it in the picture
+UNSEEN_S = 0.5
 MIN_SEEN = 0.15
 
 
@@ -23,10 +24,12 @@ class Spinner:
     def __init__(self, floor: Floor) -> None:
         self.open: dict[int, Strand] = {}
         self._floor = floor
+        self._seen_s: dict[int, float] = {}
 
     def add(self, sightings: Sequence[Sighting], living: set[int], *, cut: bool) -> list[Strand]:
         """Take one frame's sightings, and return the strands that they begin."""
         for body in self.open.keys() - living:
+            self._seen_s.pop(body, None)
             ended = self.open.pop(body).sightings
             while len(ended) > 1 and ended[-1].seen < MIN_SEEN:
                 ended.pop()
@@ -35,8 +38,11 @@ class Spinner:
         begun = []
         for one, place in zip(sightings, self._places(sightings), strict=True):
             strand = self.open.get(one.body)
-            if strand is None or one.body in ending:
-                self.open[one.body] = strand = Strand.after(strand, one)
+            back = one.seen > WELL_SEEN and one.time_s - self._seen_s.get(one.body, one.time_s) > UNSEEN_S
+            if one.seen > WELL_SEEN:
+                self._seen_s[one.body] = one.time_s
+            if strand is None or back or one.body in ending:
+                self.open[one.body] = strand = Strand.after(strand, one, first=back)
                 ending.discard(one.body)
                 begun.append(strand)
             else:

@@ -23,21 +23,23 @@ class Strand:
     skater: int | None = None
     sure: bool = False
     forked: bool = False  # settled while it and all that followed were in doubt
-    first: bool = False  # of its body
-    continued: bool = False  # its body has a later strand
+    first: bool = False  # of its body, or since its body went unseen: it may be anybody
+    continued: bool = False  # its body has a later strand that is not yet settled
     settled: bool = False
     _waypoints: dict[tuple[float, float], Waypoint] = field(default_factory=dict)
 
     @classmethod
-    def after(cls, previous: "Strand | None", sighting: Sighting) -> "Strand":
+    def after(cls, previous: "Strand | None", sighting: Sighting, *, first: bool) -> "Strand":
         """A body's next strand, with the same owner until that is solved again."""
         if previous is None:
             return cls([sighting], None, first=True)
         previous.continued = True
-        return cls([sighting], previous, skater=previous.skater, sure=previous.sure)
+        return cls([sighting], previous, first=first, skater=previous.skater, sure=previous.sure)
 
     def settle(self) -> None:
         """Fix the owner for good, and let go of the past."""
+        if self.previous is not None:
+            self.previous.continued = False
         self.settled, self.previous = True, None
 
     def coming(self, floor: Floor) -> Waypoint:

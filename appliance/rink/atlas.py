@@ -10,7 +10,7 @@ from appliance.arrays import Floats
 from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.link import AMPLE_PATCHES, Link, anchor, link
-from appliance.rink.search import MAX_ZOOM_STEPS, Pattern, glance, search, zoom_steps
+from appliance.rink.search import ANY_ZOOM, Pattern, glance, search, zoom_steps
 from appliance.rink.sketch import Sketch
 
 NEW_KEYFRAME = 0.25  # pictures from the nearest one
@@ -72,8 +72,7 @@ class Atlas:
         turns = [0, *range(self._searches + 1, self._searches + SEARCHED_AT_ONCE)]
         self._searches = turns[-1]
         keyframes = dict.fromkeys(alike[turn % len(alike)].keyframe for turn in turns)
-        zooms = range(-MAX_ZOOM_STEPS, MAX_ZOOM_STEPS + 1)
-        results = [(*search(Pattern(known), known.view, sought, zooms), known) for known in keyframes]
+        results = [(*search(Pattern(known), known.view, sought, ANY_ZOOM), known) for known in keyframes]
         likeness, view, keyframe = max(results, key=lambda result: result[0])
         if likeness > MIN_LIKENESS:
             yield keyframe, view

@@ -1,18 +1,18 @@
 """Tying the survey's keyframes to each other, first along the camera's path and then wherever it came back."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from appliance.arrays import Flags
+from appliance.arrays import Flags, Ints
 from appliance.rink.bundle import Bundle
 from appliance.rink.camera import View
 from appliance.rink.keyframe import Keyframe, distances
 from appliance.rink.link import CAREFUL_STEPS, Link, anchor, link
 from appliance.rink.matches import OUTLIER, Matches
-from appliance.rink.search import Pattern, search, zoom_steps
+from appliance.rink.search import ANY_ZOOM, Pattern, glance, search, zoom_steps
 from appliance.rink.sketch import Sketch, unit_px
 
 NEAR = 0.55  # pictures apart; patches are found up to about here
@@ -42,10 +42,10 @@ class Graph:
         for pair, held in zip(itertools.pairwise(range(len(sketches))), unbroken, strict=True):
             self._tie_along(pair, held)
         self.adjust()
-        loops = self._close_loops()
-        if loops:
-            self.adjust()
-        self._links = {pair: m for pair, m in self._links.items() if pair not in loops or self._borne_out(pair)}
+        groups = self._groups()
+        self._close_loops()
+        if not np.array_equal(groups, self._groups()):  # what a break had cut off is now near enough to be tied more
+            self._close_loops()
         self._tie_neighbours()
         self.adjust()
 
@@ -62,11 +62,15 @@ class Graph:
 
     def joined_to(self, index: int | None) -> Flags:
         """Which keyframes are tied, by way of any others, to this one; or else are in the largest group."""
+        groups = self._groups()
+        return np.asarray(groups == (np.bincount(groups).argmax() if index is None else groups[index]))
+
+    def _groups(self) -> Ints:
+        """For each keyframe, the first one to which it is tied."""
         groups = DisjointSet(range(len(self.keyframes)))
         for pair in self._links:
             groups.merge(*pair)
-        group = max(groups.subsets(), key=len) if index is None else groups.subset(index)
-        return np.isin(np.arange(len(self.keyframes)), list(group))
+        return np.array([min(groups.subset(index)) for index in range(len(self.keyframes))])
 
     def _tie_along(self, pair: tuple[int, int], held: bool) -> None:
         before, after = (self.keyframes[index] for index in pair)
@@ -79,38 +83,48 @@ class Graph:
         else:
             self._guesses[pair] = _chained(before.view, after.view, BROKEN_ERROR_UNITS * unit)
 
-    def _close_loops(self) -> set[tuple[int, int]]:
-        """Tie keyframes to those of a lap before, or from before a break, and say which pairs those are."""
-        loops, count = set(), len(self.keyframes)
-        breaks = np.cumsum([(index - 1, index) in self._guesses for index in range(count)])
+    def _close_loops(self) -> None:
+        """Tie keyframes to those of a lap before, or from before a break."""
+        groups, loops = self._groups(), {}
+        glances = np.array([glance(sketch.coarse) for sketch in self._sketches])
         for late, keyframe in enumerate(self.keyframes):
-            apart = distances(keyframe.view, self._bundle.views)
-            older = (np.arange(count) <= late - RETURN_AFTER) | (breaks < breaks[late])
-            nearest = [int(i) for i in np.argsort(apart, kind="stable") if older[i] and apart[i] < MAX_DRIFT]
-            if not nearest:
-                continue
-            early, found = self._returned(late, nearest[:NEIGHBOURS])
-            limit = DRIFT_PER_KEYFRAME * (late - early) if breaks[early] == breaks[late] else np.inf
-            if found and distances(keyframe.view, [found.view])[0] < limit:
-                self._links[early, late] = found.matches
-                loops.add((early, late))
-        return loops
+            apart, cut_off = distances(keyframe.view, self._bundle.views), groups < groups[late]
+            older = np.flatnonzero((np.arange(len(groups)) <= late - RETURN_AFTER) | cut_off)
+            nearest = sorted(older[apart[older] < MAX_DRIFT].tolist(), key=apart.__getitem__)[:NEIGHBOURS]
+            early, found = self._returned(late, nearest) if nearest else (0, None)
+            if not found and cut_off.any():  # the guess may be anywhere, so go by the looks
+                alike = np.flatnonzero(cut_off)[np.argsort(-glances[cut_off] @ glances[late], kind="stable")]
+                early, found = self._searched(late, dict.fromkeys(alike[:NEIGHBOURS].tolist(), ANY_ZOOM))
+            if found:
+                # Across a break the chain cannot vouch for a link, so only patches will do.
+                plausible = distances(keyframe.view, [found.view])[0] < DRIFT_PER_KEYFRAME * (late - early)
+                if plausible if groups[early] == groups[late] else found.exact:
+                    loops[early, late] = found.matches
+        if loops:
+            self._links |= loops
+            self.adjust()
+            self._links = {pair: m for pair, m in self._links.items() if pair not in loops or self._borne_out(pair)}
 
     def _returned(self, late: int, candidates: Sequence[int]) -> tuple[int, Link | None]:
-        """The candidate that shows the same place as a later keyframe, and their link."""
-        sketch, view = self._sketches[late], self.keyframes[late].view
-        found = link(self.keyframes[candidates[0]], sketch, view)
+        """The nearby candidate that shows the same place as a later keyframe, and their link."""
+        view = self.keyframes[late].view
+        found = link(self.keyframes[candidates[0]], self._sketches[late], view)
         if found and found.exact:
             return candidates[0], found
-        results = []
-        for early in candidates:
-            known = self.keyframes[early].view
-            steps = zoom_steps(known, view)
-            zooms = range(steps - DRIFT_ZOOM_STEPS, steps + DRIFT_ZOOM_STEPS + 1)
-            results.append((*search(self._patterns[early], known, self._patterns[late], zooms), early))
+        steps = {early: zoom_steps(self.keyframes[early].view, view) for early in candidates}
+        return self._searched(
+            late, {i: range(s - DRIFT_ZOOM_STEPS, s + DRIFT_ZOOM_STEPS + 1) for i, s in steps.items()}
+        )
+
+    def _searched(self, late: int, candidates: Mapping[int, range]) -> tuple[int, Link | None]:
+        """The same by a search, over each candidate's zoom steps."""
+        results = [
+            (*search(self._patterns[early], self.keyframes[early].view, self._patterns[late], zooms), early)
+            for early, zooms in candidates.items()
+        ]
         likeness, guess, early = max(results, key=lambda result: result[0])
-        guess = guess.swept(np.array(view.sweep_rad))
-        return early, link(self.keyframes[early], sketch, guess) if likeness > MIN_LIKENESS else None
+        guess = guess.swept(np.array(self.keyframes[late].view.sweep_rad))
+        return early, link(self.keyframes[early], self._sketches[late], guess) if likeness > MIN_LIKENESS else None
 
     def _borne_out(self, pair: tuple[int, int]) -> bool:
         """Whether the adjusted views agree with a link; a false one is outvoted."""

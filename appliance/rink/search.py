@@ -15,6 +15,7 @@ SHRINK = 4  # coarse cells to a cell of the search; blur and small turns vanish 
 MAX_SHIFT = 0.35  # of the picture; beyond it a neighbouring keyframe is nearer
 ZOOM_STEP = 1.1
 MAX_ZOOM_STEPS = 8  # either way: a little over twice
+ANY_ZOOM = range(-MAX_ZOOM_STEPS, MAX_ZOOM_STEPS + 1)
 ZOOM_STEP_COST = 0.025  # of correlation, from the middle of the range; a small pattern matches more by chance
 GLANCE_CELLS = (8, 9)
 FAINT = 4.0  # grey levels; contrast above this is evened out, so that captions and skaters do not decide

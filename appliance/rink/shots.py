@@ -13,7 +13,7 @@ from appliance.video.frame import Frame
 
 EVERY_S = 0.45  # a skater is gone from a place by then
 EVERY_PICTURES = 0.2  # of panning, so that five shots show each place
-MAX_BYTES = 110_000_000
+MAX_BYTES = 90_000_000
 MAX_STILL_SHOTS = 9
 MAX_MOVING_WIDTH = 1920  # the sphere keeps no more detail than this
 
@@ -42,9 +42,10 @@ class Shots:
 
     def add(self, frame: Frame, place: int, travelled: float, hidden: Flags | None) -> None:
         """Keep the frame at a place of the chain, and let go of the most dispensable if there are too many."""
-        if place and max(frame.planes[0].shape) > MAX_MOVING_WIDTH:
-            y, u, v = (cv2.resize(plane, None, fx=0.5, fy=0.5) for plane in frame.planes)
-            frame = replace(frame, planes=(y, u, v))
+        # Resizing also copies, so that the decoder gets its buffers back.
+        scale = 0.5 if place and max(frame.planes[0].shape) > MAX_MOVING_WIDTH else 1.0
+        y, u, v = (cv2.resize(plane, None, fx=scale, fy=scale) for plane in frame.planes)
+        frame = replace(frame, planes=(y, u, v))
         self._kept.append(_Kept(frame, place, hidden, _progress(frame.time_s, travelled)))
         while len(self._kept) > 3 and (self._bytes() > MAX_BYTES or (not place and len(self._kept) > MAX_STILL_SHOTS)):
             # Waiting adds little once a place has been seen a few times, so the path counts for more than the time.

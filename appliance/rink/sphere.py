@@ -15,7 +15,7 @@ from appliance.rink.vignette import Vignette
 from appliance.rink.warp import maps, reach, sampled
 from appliance.video.frame import Frame
 
-MAX_CELLS = 22_000_000  # of four bytes; beyond this the resolution gives way
+MAX_CELLS = 14_000_000  # of four bytes; beyond this the resolution gives way
 SPARE = 0.1  # of a view, added on the sides where the image grows, so that it seldom has to
 TILE_CELLS = 256
 MEDIAN_OF = 5  # what moves fast is masked already; a steward may be in two of them

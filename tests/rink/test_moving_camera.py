@@ -81,6 +81,16 @@ def test_lost_frames_and_darkness_are_recovered_from_in_the_survey_and_after(sce
     check_every_frame(scene, venue, frames, lambda t: any(a - 0.5 < t < b + 0.8 for a, b in [*dark, (19, 20)]))
 
 
+def test_a_cut_in_the_survey_is_bridged_by_how_the_keyframes_look(scene, frames):
+    frames = frames[:200] + [replace(frame, time_s=frame.time_s - 4) for frame in frames[300:420]]
+    venue = surveyed(frames)
+    early, late = (venue.locate(frame, ()) for frame in (frames[100], frames[270]))
+    truths = [scene.camera.view(index / 25).camera_from_rink[2] for index in (100, 370)]
+    assert late.registered
+    turn = early.tripod_from_camera[:, 2] @ late.tripod_from_camera[:, 2]
+    assert np.arccos(turn) == pytest.approx(np.arccos(truths[0] @ truths[1]), abs=0.005)
+
+
 def test_captions_and_borders_are_background(scene, frames):
     def burned(frame):
         frame = painted(painted(frame, (0, 0, 40, 360), 16), (420, 300, 150, 30), 40)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import compress
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from appliance.tracking.fitting import Expected, Fitter, Glance
 from appliance.tracking.floor import Floor
 from appliance.tracking.hindsight import way_in
 from appliance.tracking.matching import extent_px
-from appliance.tracking.windows import Wanted, Window, cut_windows
+from appliance.tracking.measuring import box_within
+from appliance.tracking.windows import Wanted, Window, cut_windows, overlapping
 from appliance.video.frame import Frame
 
 MOST_BODIES = 60  # twice a full practice
 DISCOVER_EVERY_S = 0.19
 SAMPLE_EVERY_S = 0.1
+DOZE_MPS, DOZE_AFTER_S = 4.0, 6.0  # slower than this, every other look is enough
 CONFIRM_S = 0.25
 MAX_STEP_S = 0.7  # after a longer gap in the video, everybody is found afresh
 RECENT_GLANCES = 16
@@ -45,16 +48,19 @@ class Follower:
         """This frame's sightings, after the earlier ones of bodies that it confirms."""
         step_s, self._time_s = frame.time_s - self._time_s, frame.time_s
         expected = self._fitter.expect(self.bodies if step_s <= MAX_STEP_S else [], view, step_s)
-        glance = Glance(
-            frame.time_s, view, self._windows(frame, view, expected), frame.time_s - self._sampled_s >= SAMPLE_EVERY_S
-        )
+        sampled = frame.time_s - self._sampled_s >= SAMPLE_EVERY_S
+        expected, dozing = (expected, []) if sampled else self._awake(expected)
+        glance = Glance(frame.time_s, view, self._windows(frame, view, expected, discovering=sampled), sampled)
         self.glances.append(glance)
         if glance.sampled:
             self._sampled_s = frame.time_s
         members = [[expected[index] for index in window.members if index < len(expected)] for window in glance.windows]
         fitted = self._fitter.fit(glance, members, step_s)
-        self.bodies = [body for body, _ in fitted.survivors]
+        self.bodies = [body for body, _ in fitted.survivors] + [one.body for one in dozing]
         self.people_px = [sighting.box for body, sighting in fitted.survivors if not self._is_scenery(body)]
+        self.people_px += [
+            box_within(one.placement.edges_px(), view.size) for one in dozing if not self._is_scenery(one.body)
+        ]
         for window, unowned, figures in zip(glance.windows, fitted.unowned, fitted.figures, strict=True):
             newcomer = find_newcomer(window, unowned, figures, view, self._floor, frame.time_s)
             if newcomer is not None and len(self.bodies) < MOST_BODIES:
@@ -62,10 +68,26 @@ class Follower:
                 self.bodies.append(newcomer)
         return [one for body, sighting in fitted.survivors for one in self._release(body, sighting)]
 
-    def _windows(self, frame: Frame, view: View, expected: list[Expected]) -> list[Window]:
+    def _awake(self, expected: list[Expected]) -> tuple[list[Expected], list[Expected]]:
+        """Those who need every look, and those who are slow and have nobody quick beside them."""
+        slow = np.array(
+            [
+                self._time_s - one.body.born_s > DOZE_AFTER_S
+                and math.hypot(*one.body.state[2:]) < DOZE_MPS * one.body.size
+                for one in expected
+            ],
+            bool,
+        )
+        edges_px = np.array([one.placement.edges_px() for one in expected]).reshape(-1, 4)
+        reach_px = np.array([extent_px(one.placement, one.margin_px) for one in expected]).reshape(-1, 4)
+        dozing = slow & ~overlapping(edges_px, reach_px[~slow]).any(axis=1)
+        dozing &= ~overlapping(edges_px, edges_px[~dozing]).any(axis=1)
+        return list(compress(expected, ~dozing)), list(compress(expected, dozing))
+
+    def _windows(self, frame: Frame, view: View, expected: list[Expected], *, discovering: bool) -> list[Window]:
         """Round the predictions, and now and then round whatever else has changed."""
         wanted = [Wanted(extent_px(one.placement, one.margin_px), one.placement.px_per_m) for one in expected]
-        if frame.time_s - self._discovered_s >= DISCOVER_EVERY_S:
+        if discovering and frame.time_s - self._discovered_s >= DISCOVER_EVERY_S:
             self._discovered_s = frame.time_s
             followed_px = np.array([part.edges_px for part in wanted]).reshape(-1, 4)
             found, self._ice_luma = discover(frame, view, self._venue, self._floor, followed_px)

@@ -21,7 +21,7 @@ LIFT_SETTLES_S = 0.6
 MAX_LIFT_M = 0.3
 POSE_LIFT_GAIN = 0.08
 OWN_LIFT_LEAK = 0.15
-UNGROUNDED_ERROR_M = 0.09  # upwards, when the skates do not show
+UNGROUNDED_ERRORS_M = (0.16, 0.16, 0.16, 0.12, 0.08, 0.12)  # upwards, by posture, when the skates do not show
 EDGE_SLOPE, EDGE_FLOOR = 2.5, 1.35
 BETWEEN_POSTURES_SHARE = 0.2  # between the highest and the lowest, height tells of posture more than of size
 LEGS_M = 0.35
@@ -82,7 +82,9 @@ class Gauge:
         moved_px = window.pixels_from_cells(figure.centre) - placement.centre_px
         moved_px[1] += self.lift_m(body, placement.pose) * placement.px_per_m
         errors_px = np.hypot(
-            np.array([FIT_ERROR_M, FIT_ERROR_M if grounded else UNGROUNDED_ERROR_M]) * placement.px_per_m, PIXEL_ERROR
+            np.array([FIT_ERROR_M, FIT_ERROR_M if grounded else UNGROUNDED_ERRORS_M[body.posture]])
+            * placement.px_per_m,
+            PIXEL_ERROR,
         )
         firmness = min(1.0, seen / WHOLE) ** 3 * (0.3 + 0.7 * min(alone, 1.0)) / errors_px**2
         jacobian = placement.px_from_floor

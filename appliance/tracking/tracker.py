@@ -12,8 +12,9 @@ from appliance.rink.camera import View
 from appliance.rink.line import RacingLine
 from appliance.rink.venue import Venue
 from appliance.tracking.bodies import Body, Sighting
+from appliance.tracking.dome import Dome
 from appliance.tracking.fitting import Fitter, Glance
-from appliance.tracking.floor import Dome, Floor, Ice
+from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.follower import Follower
 from appliance.tracking.hindsight import retrace
 from appliance.tracking.identity_forest import IdentityForest

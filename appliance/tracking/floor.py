@@ -19,8 +19,8 @@ from appliance.tracking.poses import Pose, Posture
 
 GRAVITY_MPS2 = 9.81
 STEER_BACK_S = 0.7  # how soon a drift across the track dies away
-ALONG_NOISE = 5.0  # m2/s3: starts and stops reach 5 m/s2
-ACROSS_NOISE = 5.0
+ALONG_NOISE = 3.5  # m2/s3: starts and stops reach 5 m/s2
+ACROSS_NOISE = 2.5
 USUAL_MPS = 9.0
 RINK_HALF_M = (31.0, 15.5)
 

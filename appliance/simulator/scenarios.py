@@ -96,7 +96,7 @@ def _add_sets(rng: np.random.Generator, plan: Plan, times_s: Floats, members: In
 
 
 def cast(
-    rng: np.random.Generator, skaters: int, coaches: int, children: bool
+    rng: np.random.Generator, skaters: int, coaches: int, children: bool, in_club_suit: int | None = None
 ) -> tuple[list[Build], list[outfits.Outfit]]:
     """Skaters first, then coaches. Some wear the club's suit, and at some rinks all helmets match."""
     club, club_share = outfits.suit(rng), rng.uniform(0.1, 0.6)
@@ -106,5 +106,7 @@ def cast(
         builds[:skaters] = [replace(build, height_m=rng.uniform(1.1, 1.45)) for build in builds[:skaters]]
     builds[skaters:] = [replace(build, girth=rng.uniform(1.1, 1.35)) for build in builds[skaters:]]
     suits = [club if rng.random() < club_share else outfits.suit(rng) for _ in range(skaters)]
+    if in_club_suit is not None:
+        suits = [club if place < in_club_suit else outfits.suit(rng) for place in rng.permutation(skaters)]
     suits = [outfits.with_helmet(s, colours.any_of(rng, 0.2, 0.25) if helmet is None else helmet) for s in suits]
     return builds, suits + [outfits.coat(rng) for _ in range(coaches)]

@@ -1,5 +1,6 @@
 """The finish line, and the moments at which a path crosses it."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,9 +11,10 @@ from appliance.rink.track import Track
 
 INSIDE_SLACK = 0.15  # of the marked length: a skater may clip the inner end
 MARKED_M = 5.0
-NEAR_S = 0.2  # a crossing counts as seen by the frames this close on both sides of it
-MAX_ERROR_S = 0.025  # a crossing known less well than this is only estimated
-INDEPENDENT_SHARE = 0.3  # neighbouring frames err together
+NEAR_S = 0.45  # a crossing is judged by the frames this close to it
+LANE_M = 0.5
+LASTING_SHARE = 0.35  # of one frame's error remains after smoothing, since neighbouring frames err together
+MAX_ERROR_M = 0.4  # a crossing placed less well than this, 35 ms at racing speed, is only estimated
 MIN_MPS = 0.8  # slower than this, somebody is standing on the line
 
 
@@ -58,12 +60,16 @@ class FinishLine:
             speed = (beyond[row] - beyond[row - 1]) / (after["time_s"] - before["time_s"])
             if (before["point"] - self.inner) @ span / (span @ span) > -INSIDE_SLACK and abs(speed) > MIN_MPS:
                 time_s = float(before["time_s"] + share * (after["time_s"] - before["time_s"]))
-                found.append(Crossing(time_s, int(row), int(np.sign(speed)), self._seen(path, time_s, speed)))
+                found.append(Crossing(time_s, int(row), int(np.sign(speed)), self._seen(path, time_s)))
         return found
 
-    def _seen(self, path: Image, time_s: float, speed: float) -> bool:
-        """Whether the frames on both sides pin the time down. Slow laps are long, so they need less precision."""
-        near = path[np.abs(path["time_s"] - time_s) < NEAR_S * 2]
-        weights = np.einsum("i,nij,j->n", self.normal, near["weight"], self.normal) * INDEPENDENT_SHARE
-        least = min(weights[near["time_s"] < time_s].sum(), weights[near["time_s"] >= time_s].sum())
-        return bool(2 * least * (MAX_ERROR_S * max(abs(speed), 10.0)) ** 2 > 1)
+    def _seen(self, path: Image, time_s: float) -> bool:
+        """Whether the frames on both sides pin the place down along the track, with the lane known only roughly."""
+        near = path[np.abs(path["time_s"] - time_s) < NEAR_S]
+        sides = [near["weight"][near["time_s"] < time_s], near["weight"][near["time_s"] >= time_s]]
+        if not all(side.any() for side in sides):
+            return False
+        size, along = float(near["size"].mean()), np.outer(self.normal, self.normal)
+        weight = near["weight"].mean(axis=0) + (np.eye(2) - along) / (LANE_M * size) ** 2 + 1e-9 * np.eye(2)
+        frame_error_m = math.sqrt(self.normal @ np.linalg.solve(weight, self.normal))
+        return LASTING_SHARE * frame_error_m < MAX_ERROR_M * size

@@ -21,6 +21,7 @@ HIDDEN_RATE = 0.2  # somebody hidden is kept five times as long as somebody abse
 MIN_SEEN = 0.15
 MOSTLY_ABSENT = 0.6
 DOUBLE_M, MIN_APART_M = 0.25, 0.9  # two bodies this close in the picture and on the ice are one person
+UPSTART_S, UPSTART_STANDING = 1.0, 0.3  # a new body may be only the legs of a neighbour who has stood up
 RIVAL_M = 0.7  # silhouettes whose centres come this close in the picture can be mixed up
 
 
@@ -79,7 +80,7 @@ class Fitter:
     def fit(self, glance: Glance, members: Sequence[Sequence[Expected]], step_s: float) -> Fitted:
         """Fit each window's members, correct their bodies, and drop those that are gone."""
         groups = [
-            [(one.body, self._figure(window, one)) for one in own]
+            [(one.body, self._figure(window, one, glance.time_s)) for one in own]
             for window, own in zip(glance.windows, members, strict=True)
         ]
         self._tell_apart(glance.windows, groups)
@@ -117,15 +118,17 @@ class Fitter:
                     measuring.outline(window, figure, share) if self._outlines else (),
                 )
                 results.append((body, measured, sighting))
-                if glance.sampled or not body.confirmed:
+                if (glance.sampled or not body.confirmed) and not measured.snug:
                     posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size, grounded=measured.grounded)
         fitted.survivors.extend(self._conclude(results, doubled, step_s) if results else ())
         return fitted
 
-    def _figure(self, window: Window, one: Expected) -> Figure:
-        return Figure(
-            window, one.placement, one.doubt_px2, one.margin_px, self._gauge.lift_m(one.body, one.placement.pose)
-        )
+    def _figure(self, window: Window, one: Expected, time_s: float) -> Figure:
+        lift_m = self._gauge.lift_m(one.body, one.placement.pose)
+        figure = Figure(window, one.placement, one.doubt_px2, one.margin_px, lift_m)
+        if abs(time_s - one.body.born_s) < UPSTART_S or one.body.skater is None:
+            figure.standing = UPSTART_STANDING
+        return figure
 
     def _tell_apart(self, windows: Sequence[Window], groups: Sequence[Sequence[tuple[Body, Figure]]]) -> None:
         """Ask the identity forest about the cells of figures that touch another."""

@@ -1,10 +1,13 @@
 """Where bodies were before they were found."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
+from appliance.arrays import Box
 from appliance.tracking.bodies import Body, Sighting, predict
 from appliance.tracking.fitting import Expected, Fitter, Glance
 from appliance.tracking.floor import Floor
@@ -50,30 +53,38 @@ def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fi
     A pack that was there from the first frame, such as a starting line, cannot be counted until it opens.
     """
     last = {one.body: one for one in sightings if one.seen > WELL_SEEN}
+    spare_ids = count(-1, -1)
     bodies: list[Body] = []
     frames, time_s = [], glances[-1].time_s
     for glance in reversed(glances):
-        members: list[list[Expected]] = [[] for _ in glance.windows]
-        for one in fitter.expect(bodies, glance.view, glance.time_s - time_s):
-            holders = [
-                own
-                for own, window in zip(members, glance.windows, strict=True)
-                if window.holds(one.placement.centre_px)
-            ]
-            if holders:
-                holders[0].append(one)
-        survivors = fitter.fit(glance, members, time_s - glance.time_s).survivors
-        later = [
-            one
-            for one in sightings
-            if one.time_s == glance.time_s and one.body in last and last[one.body].time_s <= one.time_s
-        ]
-        frames.append([sighting for _, sighting in survivors] + later)
-        bodies = [body for body, _ in survivors] + [_revived(one) for one in later if last[one.body] is one]
-        time_s = glance.time_s
+        expected = fitter.expect(bodies, glance.view, glance.time_s - time_s)
+        survivors = fitter.fit(glance, _members(expected, glance), time_s - glance.time_s).survivors
+        bodies, found, time_s = [body for body, _ in survivors], [one for _, one in survivors], glance.time_s
+        for one in (one for one in sightings if one.time_s == time_s and one.body in last):
+            if last[one.body].time_s <= time_s:
+                found.append(one)
+                bodies += [_revived(one)] * (one is last[one.body])
+            elif one.clear and not any(_covers(other.box, one.box) for other in found):
+                bodies.append(replace(_revived(one), id=next(spare_ids)))  # lost on the way back
+                found.append(replace(one, body=bodies[-1].id))
+        frames.append(found)
     return frames[::-1]
 
 
+def _members(expected: Sequence[Expected], glance: Glance) -> list[list[Expected]]:
+    members: list[list[Expected]] = [[] for _ in glance.windows]
+    for one in expected:
+        for own, window in zip(members, glance.windows, strict=True):
+            if window.holds(one.placement.centre_px):
+                own.append(one)
+                break
+    return members
+
+
+def _covers(box: Box, other: Box) -> bool:
+    return all(0 < other[axis] + other[axis + 2] / 2 - box[axis] < box[axis + 2] for axis in (0, 1))
+
+
 def _revived(sighting: Sighting) -> Body:
-    body = Body(sighting.body, sighting.state, RESTART_DOUBT, sighting.posture, sighting.size, sighting.time_s)
+    body = Body(sighting.body, sighting.state, RESTART_DOUBT, sighting.posture, sighting.size, -math.inf)
     return replace(body, confirmed=True, skater=-body.id, clear_s=2.0)

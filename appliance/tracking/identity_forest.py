@@ -9,14 +9,15 @@ import numpy as np
 from appliance.arrays import Floats
 from appliance.tracking.forest import Forest, export
 
-TREES, DEPTH, LEAF_CELLS = 8, 9, 6
-CELLS_PER_LESSON = 16
+TREES, DEPTH, LEAF_CELLS = 5, 9, 8
+CELLS_PER_LESSON = 12
 LESSONS = 48  # kept per skater: about a lap's worth
 FIRST_LESSONS = 3
 MOST_SKATERS = 48  # those taught longest ago are forgotten
 SWAP_AFTER_S = 0.6  # of video time from starting a fit to using it, so that a recording replays the same
-NEWCOMER_GAP_S, USUAL_GAP_S = 1.0, 20.0  # between fits
-LIKENESS_RANGE = (0.08, 2.0)
+FIRST_GAP_S, USUAL_GAP_S = 0.6, 30.0  # between fits; the gap doubles from the one to the other
+NEWCOMER_GAP_S = 5.0
+LIKENESS_RANGE = (0.05, 4.0)
 
 
 class IdentityForest:
@@ -55,10 +56,9 @@ class IdentityForest:
                 self._columns, self._fitting = {skater: column for column, skater in enumerate(skaters)}, None
             return
         ready = sorted(skater for skater, lessons in self._lessons.items() if len(lessons) >= FIRST_LESSONS)
-        gap_s = min(
-            USUAL_GAP_S,
-            NEWCOMER_GAP_S * (1.6 ** min(self._fits, 10) if all(map(self.knows, ready)) else 1 + self._fits / 8),
-        )
+        gap_s = min(USUAL_GAP_S, FIRST_GAP_S * 2 ** min(self._fits, 8))
+        if not all(map(self.knows, ready)):
+            gap_s = min(gap_s, NEWCOMER_GAP_S)
         if len(ready) > 1 and waited_s >= gap_s:
             self._fitted_s, self._fits = time_s, self._fits + 1
             self._fitting = self._worker.submit(_fit, {skater: np.vstack(self._lessons[skater]) for skater in ready})

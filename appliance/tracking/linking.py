@@ -58,7 +58,7 @@ class Linker:
             for source, before in enumerate(strands[:target])
             if (cost := self._cost(before, after)) < math.inf
         }
-        visits = np.array([unlikeness(strand.look, [skater.dictionary for skater in skaters]) for strand in strands])
+        visits = unlikeness([strand.look for strand in strands], [skater.dictionary for skater in skaters])
         heads = {
             index: strand for index, strand in enumerate(strands) if strand.previous is None or strand.previous.settled
         }

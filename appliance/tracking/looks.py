@@ -34,6 +34,17 @@ class Look:
 
     def __init__(self) -> None:
         self.counts: dict[int, Floats] = {}
+        self._samples: list[tuple[int, Floats, Floats]] | None = None
+
+    def samples(self) -> list[tuple[int, Floats, Floats]]:
+        """For each place: the evidence that each part gives, and the square roots of its (parts, bins) histograms."""
+        if self._samples is None:
+            units = {place: counts.sum(axis=1) / FULL_CELLS for place, counts in self.counts.items()}
+            share = MOST_EVIDENCE / np.maximum(sum(units.values()), MOST_EVIDENCE)
+            self._samples = [
+                (place, units[place] * share, _roots(_blurred(counts))) for place, counts in self.counts.items()
+            ]
+        return self._samples
 
     def add(self, place: int, cells: Floats) -> None:
         """Count (n, 5) features of one sighting."""
@@ -43,6 +54,7 @@ class Look:
         counted = bins[(cells[:, 4] < HELMET_M) | (cells[:, 4] > SUIT_FROM_M)]
         counts = np.bincount(counted, minlength=PARTS * np.prod(BINS)).reshape(PARTS, -1)
         self.counts[place] = self.counts.get(place, 0.0) + counts
+        self._samples = None
 
 
 def _blurred(counts: Floats) -> Floats:
@@ -75,27 +87,21 @@ class Dictionary:
         self.known = np.minimum(self._counts.sum(axis=(0, 2)) / FULL_CELLS, 1)
 
 
-def distances(look: Look, dictionaries: Sequence[Dictionary]) -> list[tuple[int, Floats, Floats]]:
-    """For each place in a look: its evidence per part, and (dictionaries, parts) squared Bhattacharyya distances."""
-    return [
-        (
-            place,
-            counts.sum(axis=1) / FULL_CELLS,
-            1 - np.einsum("dpb,pb->dp", np.array([one.roots[place] for one in dictionaries]), _roots(_blurred(counts))),
-        )
-        for place, counts in look.counts.items()
-    ]
-
-
-def unlikeness(look: Look, dictionaries: Sequence[Dictionary]) -> Floats:
-    """For each dictionary, in nats: how much less likely the look is that skater's than a stranger's."""
-    costs = np.zeros(len(dictionaries))
-    if not dictionaries or not look.counts:
+def unlikeness(looks: Sequence[Look], dictionaries: Sequence[Dictionary]) -> Floats:
+    """(looks, dictionaries) in nats: how much less likely each look is that skater's than a stranger's."""
+    costs = np.zeros((len(looks), len(dictionaries)))
+    samples = [(index, *sample) for index, look in enumerate(looks) for sample in look.samples()]
+    if not samples or not dictionaries:
         return costs
-    measured = distances(look, dictionaries)
-    evidence_share = MOST_EVIDENCE / np.maximum(sum(evidence for _, evidence, _ in measured), MOST_EVIDENCE)
+    owners, places, evidence, roots = map(np.array, zip(*samples, strict=True))
     known = np.array([one.known for one in dictionaries])
-    for place, evidence, distance2 in measured:
+    for place in np.unique(places):
+        here = places == place
+        references = np.array([one.roots[place] for one in dictionaries])
+        distances2 = 1 - (roots[here].transpose(1, 0, 2) @ references.transpose(1, 2, 0)).transpose(
+            1, 2, 0
+        )  # Bhattacharyya
         alike = ALIKE + UNFAMILIAR * (1 - np.array([one.familiar[place] for one in dictionaries]))
-        costs += (np.minimum(distance2 / alike - 1, MOST_UNLIKE) * known) @ (NATS_PER_ALIKE * evidence * evidence_share)
+        nats = np.minimum(distances2 / alike - 1, MOST_UNLIKE) * known * NATS_PER_ALIKE
+        costs[owners[here]] += (nats * evidence[here, None]).sum(axis=2)
     return costs

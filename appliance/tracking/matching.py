@@ -21,8 +21,6 @@ SWAY_M = 0.14  # how far a body may be from where its path puts it
 SEARCH_M = (0.2, 1.0)
 TOUCHING_M = 1.2
 BEHIND_PADS = 0.2  # legs that do not show against the pads are probably behind them
-CHAMFER_NATS, CHAMFER_CELLS, OWN_NATS = 0.0, 2.5, 0.8
-CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 LIMB_CLAIM = 0.04
 WEAK_VOTE = 0.012  # a cell that nobody claims more strongly belongs to nobody
 
@@ -69,6 +67,7 @@ class Figure:
         lower[lower < 1] *= BEHIND_PADS
         self.likeness: Image | None = None  # over the window: how well each cell's colour suits this person
         self.evidence: Image | None = None  # over the area: nats for each cell that this figure covers
+        self.standing = 1.0  # how far others should leave its cells to it
         self.gain = 0.0  # nats per cell that this figure adds to the explanation of the window
 
     def draw(self, layer: Image, area: Area, drop_m: float = 0.0) -> Image:
@@ -111,13 +110,13 @@ def fit(window: Window, figure: Figure, others: Sequence[Figure]) -> None:
         return
     figure.evidence = _evidence(window, figure, others)
     scores = cv2.matchTemplate(figure.evidence, shape, cv2.TM_CCORR) / (float(shape.sum()) + 1e-6)
-    if CHAMFER_NATS and any(other is not figure and figure.near(other) for other in others):
-        scores += CHAMFER_NATS * _edge_agreement(figure.evidence, shape)
     x, y = np.arange(-across, across + 1), np.arange(-down, down + 1)[:, None]
     (xx, xy), (_, yy) = figure.doubt_cells2.tolist()
     belief = scores * INDEPENDENT_CELLS - (yy * x**2 - 2 * xy * x * y + xx * y**2) / (2 * (xx * yy - xy**2))
     row, column = divmod(int(belief.argmax()), belief.shape[1])
-    figure.centre = figure.centre + (_summit(belief[row], column) - across, _summit(belief[:, column], row) - down)
+    figure.centre = np.add(
+        figure.centre, (_summit(belief[row], column) - across, _summit(belief[:, column], row) - down)
+    )
     figure.gain = float(scores[row, column])
 
 
@@ -133,24 +132,14 @@ def _evidence(window: Window, figure: Figure, others: Sequence[Figure]) -> Image
         if with_figure is None and other.placement.distance_m > figure.placement.distance_m:
             with_figure = explained + open_share * figure.suits(area)
         cover = np.minimum(other.draw(other.placement.pose.body, area) * SOLID, 1) * open_share
+        if other.standing < figure.standing:
+            cover *= other.standing
         explained = explained + cover * other.suits(area)
         open_share = open_share - cover
     if with_figure is None:
         with_figure = explained + open_share * figure.suits(area)
     body = window.body[area]
     return np.asarray(body * np.log(with_figure / explained) - (1 - body) * figure.trust * EMPTY_COST, np.float32)
-
-
-def _edge_agreement(evidence: Image, shape: Image) -> Image:
-    """For each shift, from 0 to 1: how near the silhouette's edges lie to those of the cells that speak for it.
-
-    This is the chamfer distance, cut off so that an edge hidden behind somebody else neither helps nor harms.
-    """
-    own = (evidence > OWN_NATS).view(np.uint8)
-    off_edge = cv2.compare(cv2.morphologyEx(own, cv2.MORPH_GRADIENT, CROSS), np.zeros(1), cv2.CMP_EQ)
-    nearness = np.maximum(1 - cv2.distanceTransform(off_edge, cv2.DIST_L2, 3) / CHAMFER_CELLS, 0)
-    edges = cv2.morphologyEx(shape, cv2.MORPH_GRADIENT, CROSS) ** 2
-    return np.asarray(cv2.matchTemplate(nearness, edges, cv2.TM_CCORR) / (float(edges.sum()) + 1e-6))
 
 
 def _summit(values: Floats, index: int) -> float:

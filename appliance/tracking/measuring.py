@@ -21,9 +21,10 @@ LIFT_SETTLES_S = 0.6
 MAX_LIFT_M = 0.3
 POSE_LIFT_GAIN = 0.08
 OWN_LIFT_LEAK = 0.15
-UNGROUNDED_ERRORS_M = (0.16, 0.16, 0.16, 0.12, 0.08, 0.12)  # upwards, by posture, when the skates do not show
+UNGROUNDED_ERRORS_M = (0.2, 0.2, 0.2, 0.13, 0.08, 0.12)  # upwards, by posture, when the skates do not show
 EDGE_SLOPE, EDGE_FLOOR = 2.5, 1.35
 BETWEEN_POSTURES_SHARE = 0.2  # between the highest and the lowest, height tells of posture more than of size
+SNUG_M = 0.1
 LEGS_M = 0.35
 HELMET_REACH_M = 0.5
 
@@ -39,6 +40,7 @@ class Measurement:
     absent: float  # share of the silhouette that shows empty ice
     clear: bool
     grounded: bool  # its skates show
+    snug: bool  # it is clear, and just as tall as its silhouette
 
 
 class Gauge:
@@ -69,15 +71,20 @@ class Gauge:
         alone, edges = float(free.sum()) / total, figure.edges()
         clear = alone > CLEAR_OPEN and seen > WHOLE * 0.6
         knees = max(0, round(edges[3] - figure.corner[1] - LEGS_M * figure.cells_per_m))
-        grounded = seen > WHOLE * 0.5 and free[knees:].sum() > CLEAR_OPEN * shape[knees:].sum()
-        if grounded:
+        legs = shape[knees:]  # people further away have their skates higher in the picture, and cannot mislead
+        legs_free = (
+            seen > WHOLE * 0.5 and np.vdot(legs, share.open[knees:] * (trust[knees:] > 0)) > CLEAR_OPEN * legs.sum()
+        )
+        grounded = snug = False
+        if legs_free:
             owned = soft_edges(np.minimum(np.maximum(EDGE_SLOPE * found - EDGE_FLOOR, 0), share.owned))
             owned += np.tile(figure.corner, 2)
-            grounded = _skates_show(window, owned)
-        if grounded:
-            self._refine_lift(body, placement.pose, (owned[3] - edges[3]) / figure.cells_per_m, step_s)
-            if clear:
+            grounded, lift_m = _skates_show(window, owned), (owned[3] - edges[3]) / figure.cells_per_m
+            if grounded or lift_m > 0:  # skates behind the pads are at least as low as the legs that show
+                self._refine_lift(body, placement.pose, lift_m, step_s)
+            if grounded and clear:
                 _refine_size(body, owned, edges, self._floor, step_s)
+                snug = bool(np.abs(owned - edges)[1::2].sum() < SNUG_M * figure.cells_per_m)
                 edges = 0.7 * owned + 0.3 * edges
         moved_px = window.pixels_from_cells(figure.centre) - placement.centre_px
         moved_px[1] += self.lift_m(body, placement.pose) * placement.px_per_m
@@ -90,7 +97,7 @@ class Gauge:
         jacobian = placement.px_from_floor
         point = body.state[:2] + np.linalg.solve(jacobian, moved_px)
         box = box_within(window.pixels_from_cells(edges.reshape(2, 2)).ravel(), size)
-        return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear, grounded)
+        return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear, grounded, snug)
 
     def _refine_lift(self, body: Body, pose: Pose, lift_m: float, step_s: float) -> None:
         error_m = min(max(lift_m, -MAX_LIFT_M), MAX_LIFT_M) - self.lift_m(body, pose)

@@ -26,17 +26,17 @@ ROW = np.dtype(
         ("sure", bool),  # of whose row it is
         ("forked", bool),  # from here on, the path may be somebody else's
         ("fallen", bool),
+        ("filled", bool),  # no sighting stands behind it
         ("after_gap", bool),  # nothing is known of the way here from the row before
     ]
 )
 MAX_STEP_S = 0.7  # sightings further apart are smoothed separately
 STRIDE_CALM = 0.2  # a path averaged over strides accelerates this much less than the filter must allow for
 FILL_STEP_S = 0.2
-MAX_FILL_S = 30.0
-PACE_SLACK, PLACE_SLACK_M = (
-    0.25,
-    4.0,
-)  # how far from their pace a skater may come back and still be taken to have skated on
+MAX_FILL_S = 40.0
+MAX_FILL_LAPS = 1.2  # after longer than this, a rest would fit as well as skating on
+PLACE_SLACK_M, PACE_SLACK = 4.0, 0.25  # how far from where their pace would take them a skater may come back
+CARRY_S = 0.1  # the video's last frames may come this long after the last one that was tracked
 MIN_FILL_MPS = 1.5
 
 
@@ -77,23 +77,50 @@ def _solve(run: Image, states: Floats, floor: Floor) -> Floats:
     return np.asarray(solveh_banded(bands, pulls, lower=True, check_finite=False).reshape(-1, 2))
 
 
-def fill_gaps(path: Image, line: RacingLine) -> Image:
-    """Add rows along the track wherever a skater came back into view about where their pace would take them."""
-    for row in np.flatnonzero(path["after_gap"][1:])[::-1] + 1:
-        ends = path[row - 1 : row + 1]
-        flow, gap_s = line.flow(ends["point"]), float(np.diff(ends["time_s"])[0])
-        (start_m, stop_m), wide_m = line.progress(ends["point"])
-        along_mps = (ends["velocity"] * flow.forward).sum(axis=1)
-        expected_m = along_mps.mean() * gap_s
-        skated_m = expected_m + (stop_m - start_m - expected_m + line.lap_m / 2) % line.lap_m - line.lap_m / 2
-        skating = flow.on_track.min() > 0.5 and along_mps.prod() > 0 and np.abs(along_mps).min() > MIN_FILL_MPS
-        if skating and gap_s < MAX_FILL_S and abs(skated_m - expected_m) < PLACE_SLACK_M + PACE_SLACK * abs(expected_m):
-            shares = np.linspace(0, 1, int(gap_s / FILL_STEP_S) + 2)
-            filled = np.repeat(ends[1:], len(shares))
-            filled["time_s"] = ends["time_s"][0] + shares * gap_s
-            filled["point"] = line.points(start_m + shares * skated_m, np.interp(shares, (0, 1), wide_m))
-            filled["velocity"] = np.gradient(filled["point"], filled["time_s"], axis=0)
-            filled["weight"], filled["after_gap"] = 0, False
-            path = np.insert(path, row, filled[1:-1])
-            path["after_gap"][row + len(shares) - 2] = False
+def joined(*parts: Image) -> Image:
+    """Paths end to end. As plain bytes they are copied several times faster than field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(ROW)
+
+
+def carried_to(path: Image, end_s: float) -> Image:
+    """The path with a last row at the end of the video, if the person was still in view."""
+    step_s = end_s - path["time_s"][-1]
+    if not 0 < step_s < CARRY_S:
+        return path
+    last = path[-1:].copy()
+    last["point"] += last["velocity"] * step_s
+    last["time_s"], last["weight"], last["after_gap"] = end_s, 0, False
+    return joined(path, last)
+
+
+def fill_gaps(path: Image, line: RacingLine, since: int) -> Image:
+    """Add rows along the track wherever, from a row on, a skater came back about where their pace would take them."""
+    since = max(since, 1)
+    for row in np.flatnonzero(path["after_gap"][since:])[::-1] + since:
+        if (way := _unseen_way(path[row - 1 : row + 1], line)) is not None:
+            path = joined(path[:row], way, path[row:])
+            path["after_gap"][row + len(way)] = False
     return path
+
+
+def _unseen_way(ends: Image, line: RacingLine) -> Image | None:
+    """The rows between two, at a pace that changes smoothly from the one to the other."""
+    flow, gap_s = line.flow(ends["point"]), float(np.diff(ends["time_s"])[0])
+    (start_m, stop_m), wide_m = line.progress(ends["point"])
+    along_mps = (ends["velocity"] * flow.forward).sum(axis=1)
+    expected_m = along_mps.mean() * gap_s
+    skated_m = expected_m + (stop_m - start_m - expected_m + line.lap_m / 2) % line.lap_m - line.lap_m / 2
+    skating = flow.on_track.min() > 0.5 and along_mps.prod() > 0 and np.abs(along_mps).min() > MIN_FILL_MPS
+    on_time = abs(skated_m - expected_m) < PLACE_SLACK_M + PACE_SLACK * abs(expected_m)
+    if not (skating and on_time and gap_s < MAX_FILL_S and abs(skated_m) < MAX_FILL_LAPS * line.lap_m):
+        return None
+    shares = np.linspace(0, 1, int(gap_s / FILL_STEP_S) + 2)
+    gain = (along_mps[1] - along_mps[0]) / along_mps.sum()
+    way = np.repeat(ends[1:], len(shares))
+    way["time_s"] = ends["time_s"][0] + shares * gap_s
+    way["point"] = line.points(
+        start_m + skated_m * shares * (1 + gain * (shares - 1)), np.interp(shares, (0, 1), wide_m)
+    )
+    way["velocity"] = np.gradient(way["point"], way["time_s"], axis=0)
+    way["weight"], way["filled"], way["fallen"], way["after_gap"] = 0, True, False, False
+    return way[1:-1]

@@ -7,13 +7,12 @@ import numpy as np
 
 from appliance.arrays import Floats, Image
 from appliance.rink.track import Track
-from appliance.timing.laps import CENTRE_M
+from appliance.timing.conduct import CENTRE_M, SKATING_MPS
 from appliance.timing.paths import MAX_STEP_S
 from appliance.timing.records import Position
 from appliance.tracking.bodies import Sighting
 
-SKATING_MPS = 2.0
-BEYOND_S = 0.045  # a frame this near the first or last sighting still shows the body
+BEYOND_S = 0.055  # a frame this near the first or last sighting still shows the body
 
 
 def now(live: Mapping[int, Sighting], track: Track | None) -> list[Position]:

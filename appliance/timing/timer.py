@@ -2,45 +2,27 @@
 
 import math
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from appliance.arrays import Image
+from appliance.arrays import Floats
+from appliance.rink.line import RacingLine
 from appliance.rink.track import Track
-from appliance.timing import laps, paths
+from appliance.timing import paths
 from appliance.timing.finish import FinishLine
-from appliance.timing.laps import Tally
+from appliance.timing.laps import Rules, Tally
+from appliance.timing.ledger import KEEP_S, RIPE_S, Ledger
 from appliance.timing.positions import at_frames, now
 from appliance.timing.records import Fall, Lap, Position
+from appliance.timing.revisions import Draft, Register
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.strands import Tracked
 
-RIPE_S = 0.27  # a crossing is timed once this much of the path beyond it is known
 SETTLE_EVERY_S = 0.9
 LEAD_IN_S = 1.5  # settled sightings that are smoothed again, so that the rest joins on
-KEEP_S = laps.LAP_RANGE_S[1] + 5
-REVISE_S = 0.005  # a smaller change of time is not worth a revision
-BREAK_EVERY_S = 0.5
-SAME_CROSSING_S = 1.5
-FALL_FROM_MPS, FALL_RUN_UP_S = 3.0, 4.0  # who lies down at less than this speed has not fallen
-FALL_GAP_S = 15.0
-
-
-@dataclass
-class _Ledger:
-    """One skater."""
-
-    settled: Image = field(default_factory=lambda: np.zeros(0, paths.ROW))
-    tally: Tally = field(default_factory=Tally)
-    open_laps: list[tuple[Lap, int]] = field(
-        default_factory=list
-    )  # published, not yet final; with the body that crossed
-    beyond: bool | None = None
-    due_s: float = math.inf
-    fell_s: float = -math.inf
+FILTER_SLACK_S = 0.08  # the smoothed path may cross this much sooner than the live one
+MOST_ABSENT = 1000  # tallies kept for skaters who have left the picture; far more than tracking remembers
 
 
 @dataclass
@@ -57,17 +39,18 @@ class Timer:
 
     def __init__(self, floor: Floor, finish: FinishLine | None) -> None:
         self._floor, self._finish = floor, finish
-        self._ice = floor if isinstance(floor, Ice) else None
-        self._ledgers: dict[int, _Ledger] = {}
-        self._breaks_s: deque[float] = deque(maxlen=256)
+        self._ledgers: dict[int, Ledger] = {}
+        self._absent: dict[int, Tally] = {}  # longest gone first
+        self._beyond: dict[int, bool] = {}  # by skater in view: which side of the line
+        self._register = Register()
+        self._breaks_s: list[float] = []
         self._frames_s: list[float] = []  # whose positions are yet to be given
         self._settled_s = -math.inf
-        self._laps = 0
 
     def note_frame(self, time_s: float, *, sound: bool) -> None:
         """Every frame gets its positions, whether tracked or not. No lap across one that is not sound is `measured`."""
         self._frames_s.append(time_s)
-        if not sound and not (self._breaks_s and time_s - self._breaks_s[-1] < BREAK_EVERY_S):
+        if not sound:
             self._breaks_s.append(time_s)
 
     def live(self, tracked: Tracked) -> list[Position]:
@@ -77,106 +60,78 @@ class Timer:
     def update(self, tracked: Tracked) -> Timed:
         """Look again at the skaters who have just crossed or whose routes changed, and now and then at all."""
         self._watch(tracked)
-        skaters = tracked.changed | {
-            skater for skater in tracked.routes if self._ledger(skater).due_s <= tracked.time_s
-        }
-        due_s: list[float] = []
+        skaters = tracked.changed | {skater for skater, one in self._ledgers.items() if one.due_s <= tracked.time_s}
+        frames_s: list[float] = []
         if tracked.settled_s - self._settled_s >= SETTLE_EVERY_S:
-            count = bisect_right(self._frames_s, tracked.settled_s)
-            due_s, self._frames_s = self._frames_s[:count], self._frames_s[count:]
+            self._forget()
             self._settled_s = tracked.settled_s
+            count = bisect_right(self._frames_s, tracked.settled_s)
+            frames_s, self._frames_s = self._frames_s[:count], self._frames_s[count:]
             skaters |= tracked.routes.keys()
-        timed = Timed()
-        earlier = [entry for skater in sorted(skaters) for entry in self._ledger(skater).open_laps]
+        timed, due_s = Timed(), np.array(frames_s)
         drafts = [draft for skater in sorted(skaters) for draft in self._review(skater, tracked, due_s, timed)]
-        self._publish(drafts, earlier, timed)
+        timed.laps = self._register.publish(skaters, drafts)
         timed.settled.sort(key=lambda position: (position.time_s, position.skater))
         return timed
 
-    def _ledger(self, skater: int) -> _Ledger:
-        return self._ledgers.get(skater) or self._ledgers.setdefault(skater, _Ledger())
-
     def _watch(self, tracked: Tracked) -> None:
-        if self._finish is None or not tracked.live:
+        """Book a look at whoever has just passed the line, or come into view, for when a crossing would be ripe."""
+        if self._finish is None:
             return
-        beyond = self._finish.beyond(np.array([one.state[:2] for one in tracked.live.values()])) >= 0
-        for skater, is_beyond in zip(tracked.live, beyond.tolist(), strict=True):
-            ledger = self._ledger(skater)
-            if is_beyond != ledger.beyond:
-                ledger.beyond, ledger.due_s = is_beyond, min(ledger.due_s, tracked.time_s + RIPE_S)
+        states = np.array([one.state for one in tracked.live.values()]).reshape(-1, 4)
+        beyond, speeds = self._finish.beyond(states[:, :2]).tolist(), (states[:, 2:] @ self._finish.normal).tolist()
+        before, self._beyond = self._beyond, {}
+        for skater, past, speed in zip(tracked.live, beyond, speeds, strict=True):
+            self._beyond[skater] = past >= 0
+            if before.get(skater) != (past >= 0):
+                ago_s = past / speed if past * speed > 0 else 0.0
+                ledger = self._ledger(skater)
+                ledger.due_s = min(ledger.due_s, tracked.time_s - ago_s + RIPE_S - FILTER_SLACK_S)
 
-    def _review(self, skater: int, tracked: Tracked, due_s: list[float], timed: Timed) -> list[tuple[Lap, int, bool]]:
-        """Smooth the unsettled path and settle what is due. Gives the open laps, their bodies, and if they are final."""
+    def _review(self, skater: int, tracked: Tracked, frames_s: Floats, timed: Timed) -> list[Draft]:
+        """Smooth the unsettled path, add the positions and falls that are due, and return the laps that were open."""
         ledger = self._ledger(skater)
-        ledger.due_s, ledger.open_laps = math.inf, []
-        done_s = ledger.settled["time_s"][-1] if len(ledger.settled) else -math.inf
-        sightings, strands = tracked.sightings(skater, since_s=done_s - LEAD_IN_S)
-        first = sum(one.time_s <= done_s for one in sightings)
-        if first == len(sightings):
+        ledger.due_s = math.inf
+        sightings, strands = tracked.sightings(skater, since_s=ledger.settled_s - LEAD_IN_S)
+        if not sightings or sightings[-1].time_s <= ledger.settled_s:
             return []
         smoothed = paths.smooth(sightings, strands, self._floor)
-        timed.settled += at_frames(skater, smoothed, sightings, np.array(due_s), self._track)
-        fresh = smoothed[first:]
-        fresh["after_gap"][0] = fresh["time_s"][0] - done_s > paths.MAX_STEP_S
-        due = int(np.searchsorted(fresh["time_s"], self._settled_s, side="right"))
-        recent = np.concatenate([ledger.settled[-1:], fresh])
-        path = np.concatenate([ledger.settled[:-1], paths.fill_gaps(recent, self._ice.line) if self._ice else recent])
-        done_s = fresh["time_s"][due - 1] if due else done_s
-        timed.falls += self._falls(skater, path, ledger)
-        drafts = []
+        timed.settled += at_frames(skater, smoothed, sightings, frames_s, self._track)
+        ended = self._settled_s == math.inf
+        ledger.extend(paths.carried_to(smoothed, frames_s[-1]) if ended and len(frames_s) else smoothed, self._line)
+        settle, laps = ledger.settled_by(self._settled_s), []
         if self._finish is not None:
-            for lap, crossing, tally in laps.laps_along(
-                path, skater, ledger.tally, self._finish, self._track, np.array(self._breaks_s)
-            ):
-                if crossing.time_s > tracked.time_s - RIPE_S * 0.8 and self._settled_s < math.inf:
-                    ledger.due_s = crossing.time_s + RIPE_S
-                    break
-                final = crossing.time_s <= max(done_s, self._settled_s if due == len(fresh) else -math.inf)
-                ledger.tally = tally if final else ledger.tally
-                drafts.append((lap, min(sightings, key=lambda one: abs(one.time_s - lap.crossed_s)).body, final))
-        ledger.settled = path[(path["time_s"] <= done_s) & (path["time_s"] > done_s - KEEP_S)]
-        return drafts
+            rules = Rules(self._track, self._breaks_s)
+            laps = ledger.laps(self._finish, rules, math.inf if ended else tracked.time_s, settle)
+        ledger.settled = settle
+        if self._track is not None:
+            timed.falls += ledger.falls()
+        return [
+            Draft(lap, sightings[int(np.abs(smoothed["time_s"] - lap.crossed_s).argmin())].body, final)
+            for lap, final in laps
+        ]
 
-    def _falls(self, skater: int, path: Image, ledger: _Ledger) -> list[Fall]:
-        recent = path[path["time_s"] > max(ledger.fell_s + FALL_GAP_S, path["time_s"][-1] - 2 * FALL_RUN_UP_S)]
-        for first, _ in laps.spells(recent, recent["fallen"], laps.FALLEN_S) if self._ice else ():
-            run_up = recent[: first + 1][recent["time_s"][: first + 1] > recent["time_s"][first] - FALL_RUN_UP_S]
-            if laps.speeds_mps(run_up).max() > FALL_FROM_MPS:
-                ledger.fell_s = float(recent["time_s"][first])
-                return [Fall(skater, ledger.fell_s, *recent["point"][first].tolist())]
-        return []
+    def _ledger(self, skater: int) -> Ledger:
+        if skater not in self._ledgers:
+            self._ledgers[skater] = Ledger(skater, self._absent.pop(skater, Tally()))
+        return self._ledgers[skater]
 
-    def _publish(self, drafts: Sequence[tuple[Lap, int, bool]], earlier: list[tuple[Lap, int]], timed: Timed) -> None:
-        """Give each lap the id of the published crossing that it is, and report those that are new, changed or gone."""
-        pairs = sorted(
-            (body != old_body, abs(lap.crossed_s - old.crossed_s), index, old_index)
-            for index, (lap, body, _) in enumerate(drafts)
-            for old_index, (old, old_body) in enumerate(earlier)
-            if abs(lap.crossed_s - old.crossed_s) < SAME_CROSSING_S and (body == old_body or lap.skater == old.skater)
-        )
-        known: dict[int, int] = {}
-        for _, _, index, old_index in pairs:
-            if index not in known and old_index not in known.values():
-                known[index] = old_index
-        for index, (draft, body, final) in enumerate(drafts):
-            if index not in known:
-                self._laps += 1
-                lap = replace(draft, id=self._laps, revision=1)
-                timed.laps.append(lap)
-            elif _differs(lap := earlier[known[index]][0], draft):
-                lap = replace(draft, id=lap.id, revision=lap.revision + 1)
-                timed.laps.append(lap)
-            if not final:
-                self._ledger(lap.skater).open_laps.append((lap, body))
-        gone = [old for old_index, (old, _) in enumerate(earlier) if old_index not in known.values()]
-        timed.laps += [replace(old, revision=old.revision + 1, withdrawn=True) for old in gone]
+    def _forget(self) -> None:
+        """Let go of what is too old to be part of any lap."""
+        old_s = self._settled_s - KEEP_S
+        del self._breaks_s[: bisect_right(self._breaks_s, old_s)]
+        for skater, ledger in list(self._ledgers.items()):
+            if ledger.due_s == math.inf and not (len(ledger.path) and ledger.path["time_s"][-1] > old_s):
+                del self._ledgers[skater]
+                if ledger.tally.sets:
+                    self._absent[skater] = ledger.tally
+        for skater in list(self._absent)[:-MOST_ABSENT]:
+            del self._absent[skater]
+
+    @property
+    def _line(self) -> RacingLine | None:
+        return self._floor.line if isinstance(self._floor, Ice) else None
 
     @property
     def _track(self) -> Track | None:
-        return self._ice.line.track if self._ice else None
-
-
-def _differs(old: Lap, new: Lap) -> bool:
-    times = ((old.crossed_s, new.crossed_s), (old.lap_time_s or 0, new.lap_time_s or 0))
-    facts = [(lap.skater, lap.lap, lap.quality, lap.set, lap.easy, lap.set_time_s is None) for lap in (old, new)]
-    return facts[0] != facts[1] or any(abs(before - after) > REVISE_S for before, after in times)
+        return line.track if (line := self._line) else None

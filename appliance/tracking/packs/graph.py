@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from appliance.arrays import Ints
 
 Link = tuple[int, int]
+Route = tuple[int, list[int]]  # a body's group, and its nodes in order
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Graph:
 class Solution:
     """The most likely reading of a graph."""
 
-    cost: float
     counts: Ints  # (groups, nodes)
-    routes: list[tuple[int, list[int]]]  # for each body that came in: its group, and its nodes in order
+    routes: list[Route]  # one for each body that came in
+
+
+class Infeasible(Exception):
+    """No reading satisfies the graph's ranges."""

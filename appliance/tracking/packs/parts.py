@@ -1,33 +1,36 @@
 """Reads off the parts of a graph that leave no choice, and gives only the rest to the integer program."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
-from appliance.tracking.packs.graph import Graph, Group
+from appliance.tracking.packs.graph import Graph, Group, Route
+from appliance.tracking.packs.ranges import narrowed
+from appliance.tracking.packs.smoothness import Turning, smoothest
 from appliance.tracking.packs.solver import Program
 
 
-def solve(graph: Graph, margin: float) -> tuple[list[tuple[int, list[int]]], set[int]]:
-    """The best routes, each with its group, and the nodes that another group could have for less than the margin."""
-    routes = _lone_routes(graph)
-    taken = {node for _, nodes in routes for node in nodes}
-    rest = [node for node in range(len(graph.count_costs)) if node not in taken]
-    if not rest:
-        return routes, set()
-    program = Program(_subgraph(graph, rest))
-    best = program.best()
-    doubtful = program.doubtful(best, margin)
-    return routes + [(group, [rest[node] for node in nodes]) for group, nodes in best.routes], {
-        rest[node] for node in doubtful
-    }
+def solve(graph: Graph, margin: float, turning: Turning | None = None) -> tuple[list[Route], set[int]]:
+    """The best routes, and the nodes that another group could have for less than the margin. Raises `Infeasible`.
 
-
-def _lone_routes(graph: Graph) -> list[tuple[int, list[int]]]:
-    """Chains that only one body can enter, that it can enter nowhere else, and that it does best to follow to the end."""
-    ways_in = Counter(target for _, target in graph.links) + Counter(
-        node for group in graph.groups for node in group.entries
-    )
+    Where bodies of one group share a node and part again, `turning` decides which goes where.
+    """
+    ways_in = Counter(target for _, target in graph.links)
+    ways_in.update(node for group in graph.groups for node in group.entries)
     ways_on = Counter(source for source, _ in graph.links)
+    routes = _lone_routes(graph, ways_in, ways_on)
+    blocks = _blocks(graph, ways_in, ways_on, taken={node for _, nodes in routes for node in nodes})
+    if not blocks:
+        return routes, set()
+    program = Program(narrowed(_contracted(graph, blocks)))
+    best = program.best()
+    routes += [(group, [node for block in way for node in blocks[block]]) for group, way in best.routes]
+    doubtful = {node for block in program.doubtful(best, margin) for node in blocks[block]}
+    return smoothest(routes, turning) if turning else routes, doubtful
+
+
+def _lone_routes(graph: Graph, ways_in: Counter[int], ways_on: Counter[int]) -> list[Route]:
+    """Chains that only one body can enter, which is its only way in, and which it does best to follow to the end."""
     following = dict(graph.links.keys())
     routes = []
     for index, group in enumerate(graph.groups):
@@ -39,23 +42,49 @@ def _lone_routes(graph: Graph) -> list[tuple[int, list[int]]]:
             chain.append(node)
             cost += group.visits.get(node, 0.0) + graph.count_costs[node][1] - graph.count_costs[node][0]
             if not ways_on[node]:
-                if cost + graph.exits.get(node, float("inf")) < min(stops):
+                if cost + graph.exits.get(node, math.inf) < min(stops):
                     routes.append((index, chain))
                 break
-            stops.append(cost + graph.exits.get(node, float("inf")))
+            stops.append(cost + graph.exits.get(node, math.inf))
             cost, node = cost + graph.links[node, following[node]], following[node]
     return routes
 
 
-def _subgraph(graph: Graph, nodes: list[int]) -> Graph:
-    index = {node: position for position, node in enumerate(nodes)}
+def _blocks(graph: Graph, ways_in: Counter[int], ways_on: Counter[int], taken: set[int]) -> list[list[int]]:
+    """The nodes not taken, as constant blocks: the longest chains that no body can join or leave on the way."""
+    follows = {
+        target: source
+        for source, target in graph.links
+        if ways_in[target] == ways_on[source] == 1 and source not in graph.exits
+    }
+    ending_at: dict[int, list[int]] = {}
+    for node in range(len(graph.count_costs)):
+        if node not in taken:
+            ending_at[node] = ending_at.pop(follows[node]) if node in follows else []
+            ending_at[node].append(node)
+    return sorted(ending_at.values())
 
-    def kept(costs: Mapping[int, float]) -> dict[int, float]:
-        return {index[node]: cost for node, cost in costs.items() if node in index}
 
-    return Graph(
-        [graph.count_costs[node] for node in nodes],
-        {(index[source], index[target]): cost for (source, target), cost in graph.links.items() if source in index},
-        kept(graph.exits),
-        [Group(group.size, kept(group.entries), kept(group.visits)) for group in graph.groups],
-    )
+def _contracted(graph: Graph, blocks: list[list[int]]) -> Graph:
+    """The graph with a node for each block, which bears all the costs within it."""
+    index = {node: position for position, block in enumerate(blocks) for node in block}
+
+    def summed(costs: Mapping[int, float]) -> dict[int, float]:
+        sums: dict[int, float] = {}
+        for node in costs.keys() & index.keys():
+            sums[index[node]] = sums.get(index[node], 0.0) + costs[node]
+        return sums
+
+    links, within = {}, [0.0] * len(blocks)
+    for (source, target), cost in graph.links.items():
+        if source in index and index[source] == index[target]:
+            within[index[source]] += cost
+        elif source in index:
+            links[index[source], index[target]] = cost
+    tables = [zip(*(graph.count_costs[node] for node in block), strict=False) for block in blocks]
+    count_costs = [
+        [sum(costs) + (count and count * each) for count, costs in enumerate(table)]
+        for table, each in zip(tables, within, strict=True)
+    ]
+    groups = [Group(group.size, summed(group.entries), summed(group.visits)) for group in graph.groups]
+    return Graph(count_costs, links, summed(graph.exits), groups)

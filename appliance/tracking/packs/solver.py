@@ -5,32 +5,41 @@ from collections import defaultdict
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
-from appliance.arrays import Floats, Ints
-from appliance.tracking.packs.graph import Graph, Solution
+from appliance.arrays import Flags, Floats, Ints
+from appliance.tracking.packs.graph import Graph, Infeasible, Route, Solution
 
 OUTSIDE = -1
 
 
-class Infeasible(Exception):
-    """No reading satisfies the graph's ranges."""
-
-
 class Program:
-    """A graph's integer program. A variable counts one group's bodies on one link, or picks one node's count."""
+    """A graph's integer program. A variable counts one group's bodies on one way in to a node, or picks a node's count.
+
+    Only a node with three or more counts to choose from needs picks: in the others each body costs the same. Nor does
+    going outside need variables, since it is what the bodies do that come in to a node and do not go on.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._moves, costs = _moves(graph)
-        picks = [
-            (node, count)
-            for node, table in enumerate(graph.count_costs)
-            for count, cost in enumerate(table)
-            if cost < math.inf
+        allowed = [[count for count, cost in enumerate(table) if cost < math.inf] for table in graph.count_costs]
+        if not all(allowed):
+            raise Infeasible
+        ranges = np.array([(counts[0], counts[-1]) for counts in allowed], int).reshape(-1, 2)
+        picks = [(node, count) for node, one in enumerate(allowed) if one[-1] - one[0] > 1 for count in one]
+        each = [
+            table[most] - table[least] if most - least == 1 else 0.0
+            for table, (least, most) in zip(graph.count_costs, ranges.tolist(), strict=True)
         ]
-        self._costs = np.array(costs + [graph.count_costs[node][count] for node, count in picks])
-        self._constraint = _constraint(graph, self._moves, np.array(picks).reshape(-1, 2))
+        exits = np.array([graph.exits.get(node, math.inf) for node in range(len(allowed))])
+        leaving = np.append(np.where(exits < math.inf, exits, 0.0), 0.0)
+        self._moves, costs = _moves(graph, ranges[:, 1] > 0)
+        _, source, target = self._moves.T
+        self._costs = np.append(
+            costs + np.array(each)[target] + leaving[target] - leaving[source],
+            [graph.count_costs[node][count] for node, count in picks],
+        )
+        self._constraint = _constraint(graph, self._moves, np.array(picks, int).reshape(-1, 2), ranges, exits)
 
     def best(self) -> Solution:
         """The cheapest solution."""
@@ -39,45 +48,50 @@ class Program:
     def doubtful(self, best: Solution, margin: float) -> set[int]:
         """The nodes that another group takes over in a runner-up costing under `margin` more for each body that strays.
 
-        Straying on to another's route is made that much cheaper, and whoever then still stays put is sure.
+        Straying on to another's nodes is made that much cheaper. Those that are taken are set aside, until all stay put.
         """
         group, source, target = self._moves.T
         others = np.pad((best.counts == 0) & best.counts.any(axis=0), ((0, 0), (0, 1)))
-        straying = others[group, target] & ~others[group, source]
         doubtful: set[int] = set()
-        while straying.any():
+        while margin > 0 and (straying := others[group, target] & ~others[group, source]).any():
             costs = self._costs.copy()
             costs[: len(straying)] -= margin * straying
-            taken = set(np.flatnonzero(((self._solve(costs).counts > 0) & others[:, :-1]).any(axis=0)).tolist())
-            if taken <= doubtful:
+            taken = np.flatnonzero(((self._solve(costs).counts > 0) & others[:, :-1]).any(axis=0))
+            if not len(taken):
                 break
-            doubtful |= taken
-            straying &= ~np.isin(target, list(taken))
+            doubtful.update(taken.tolist())
+            others[:, taken] = False
         return doubtful
 
     def _solve(self, costs: Floats) -> Solution:
-        """Flows are nearly always whole numbers unasked, and asking takes ten times as long."""
-        result = milp(costs, constraints=self._constraint)
-        if result.x is not None and np.abs(result.x - np.rint(result.x)).max() > 1e-6:
-            result = milp(costs, integrality=1, constraints=self._constraint, options={"mip_rel_gap": 0})
-        if result.x is None:
-            raise Infeasible
-        taken = np.repeat(self._moves, np.rint(result.x[: len(self._moves)]).astype(int), axis=0)
-        counts = np.zeros((len(self._graph.groups), len(self._graph.count_costs) + 1), int)
+        taken = np.repeat(self._moves, self._values(costs)[: len(self._moves)], axis=0)
+        counts = np.zeros((len(self._graph.groups), len(self._graph.count_costs)), int)
         np.add.at(counts, (taken[:, 0], taken[:, 2]), 1)
-        return Solution(float(result.fun), counts[:, :-1], _routes(taken))
+        return Solution(counts, _routes(taken))
+
+    def _values(self, costs: Floats) -> Ints:
+        """Flows are nearly always whole numbers unasked, and asking takes ten times as long."""
+        if not len(costs):
+            if (self._constraint.lb > 0).any():
+                raise Infeasible
+            return np.zeros(0, int)
+        values = milp(costs, constraints=self._constraint, options={"presolve": False}).x
+        if values is not None and np.abs(values - np.rint(values)).max() > 1e-6:
+            values = milp(costs, integrality=1, constraints=self._constraint, options={"mip_rel_gap": 0}).x
+        if values is None:
+            raise Infeasible
+        return np.rint(values).astype(int)
 
 
-def _moves(graph: Graph) -> tuple[Ints, list[float]]:
+def _moves(graph: Graph, usable: Flags) -> tuple[Ints, Floats]:
     """(n, 3) group, source and target of every step that a group can reach, and the costs, with the target's visit."""
     onward: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for (source, target), cost in graph.links.items():
-        onward[source].append((target, cost))
-    for source, cost in graph.exits.items():
-        onward[source].append((OUTSIDE, cost))
+        if usable[target]:
+            onward[source].append((target, cost))
     moves, costs = [], []
     for index, group in enumerate(graph.groups):
-        onward[OUTSIDE] = list(group.entries.items())
+        onward[OUTSIDE] = [(node, cost) for node, cost in group.entries.items() if usable[node]]
         waiting, reached = [OUTSIDE], {OUTSIDE}
         for source in waiting:
             for target, cost in onward[source]:
@@ -87,45 +101,47 @@ def _moves(graph: Graph) -> tuple[Ints, list[float]]:
                     if target not in reached:
                         reached.add(target)
                         waiting.append(target)
-    return np.array(moves, int).reshape(-1, 3), costs
+    return np.array(moves, int).reshape(-1, 3), np.array(costs)
 
 
-def _constraint(graph: Graph, moves: Ints, picks: Ints) -> LinearConstraint:
-    """Every body that enters a node leaves it; a node holds the one count picked for it; no group exceeds its size."""
-    nodes, groups = len(graph.count_costs), len(graph.groups)
+def _constraint(graph: Graph, moves: Ints, picks: Ints, ranges: Ints, exits: Floats) -> LinearConstraint:
+    """A node holds a count in its range, or the one picked; no group exceeds its size; who cannot leave goes on."""
+    nodes, groups = len(ranges), len(graph.groups)
     group, source, target = moves.T
-    move, pick = np.arange(len(moves)), len(moves) + np.arange(len(picks))
-    into, out_of = target != OUTSIDE, source != OUTSIDE
-    places, balance = np.unique(
-        np.append((group * nodes + target)[into], (group * nodes + source)[out_of]), return_inverse=True
+    move, pick, inside = np.arange(len(moves)), len(moves) + np.arange(len(picks)), source != OUTSIDE
+    choosing, choice = np.unique(picks[:, 0], return_inverse=True)
+    held = np.isinf(exits[target]) | np.isin(group * nodes + target, (group * nodes + source)[inside])
+    places, place = np.unique(
+        np.append((group * nodes + target)[held], (group * nodes + source)[inside]), return_inverse=True
     )
-    first_balance = 2 * nodes + groups
-    terms: list[tuple[Ints, Ints, Floats | Ints | int]] = [
-        (picks[:, 0], pick, 1),
-        (nodes + picks[:, 0], pick, -picks[:, 1]),
-        (nodes + target[into], move[into], 1),
-        (2 * nodes + group[~out_of], move[~out_of], 1),
-        (first_balance + balance[: into.sum()], move[into], 1),
-        (first_balance + balance[into.sum() :], move[out_of], -1),
+    first_choice, first_place = nodes + groups, nodes + groups + len(choosing)
+    terms: list[tuple[Ints, Ints, Ints | int]] = [
+        (target, move, 1),
+        (picks[:, 0], pick, -picks[:, 1]),
+        (nodes + group[~inside], move[~inside], 1),
+        (first_choice + choice, pick, 1),
+        (first_place + place[: held.sum()], move[held], 1),
+        (first_place + place[held.sum() :], move[inside], -1),
     ]
     rows, columns, values = np.hstack([np.broadcast_arrays(*term) for term in terms])
-    matrix = csr_array((values.astype(float), (rows, columns)), (first_balance + len(places), len(moves) + len(picks)))
-    lowest = np.zeros(matrix.shape[0])
-    lowest[:nodes] = 1
-    highest = lowest.copy()
-    highest[2 * nodes : first_balance] = [one.size for one in graph.groups]
-    return LinearConstraint(matrix, lowest, highest)
+    bounds = np.zeros((first_place + len(places), 2))
+    bounds[:nodes] = ranges
+    bounds[choosing] = 0
+    bounds[nodes:first_choice, 1] = [one.size for one in graph.groups]
+    bounds[first_choice:first_place] = 1
+    bounds[first_place:, 1] = np.where(np.isinf(exits[places % nodes]), 0, math.inf)
+    matrix = csc_array((values.astype(float), (rows, columns)), (len(bounds), len(moves) + len(picks)))
+    return LinearConstraint(matrix, bounds[:, 0], bounds[:, 1])
 
 
-def _routes(taken: Ints) -> list[tuple[int, list[int]]]:
+def _routes(taken: Ints) -> list[Route]:
     onward: dict[tuple[int, int], list[int]] = defaultdict(list)
     for group, source, target in taken.tolist():
         onward[group, source].append(target)
     routes = []
     for group, _, node in taken[taken[:, 1] == OUTSIDE].tolist():
-        route = []
-        while node != OUTSIDE:
-            route.append(node)
-            node = onward[group, node].pop()
+        route = [node]
+        while ways := onward[group, route[-1]]:
+            route.append(ways.pop())
         routes.append((group, route))
     return routes

@@ -9,7 +9,7 @@ import numpy as np
 from appliance.arrays import Floats, Image
 from appliance.rink.camera import View
 from appliance.tracking.bodies import Body
-from appliance.tracking.floor import Floor
+from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.matching import Figure, fit, search_px
 from appliance.tracking.poses import CELL_M, Posture
 from appliance.tracking.windows import Window
@@ -28,12 +28,13 @@ def find_newcomer(
     """The nearest body that would explain unowned cells, if any. `figures` are sorted nearest first."""
     for skates_px, area_px2 in _lumps(window, unowned):
         point = floor.from_rays(view.rays_from_pixels(skates_px[None]))
-        if not floor.holds(point)[0]:
+        on_ice = isinstance(floor, Ice) or window.ice_under(window.cells_from_pixels(skates_px))
+        if not (on_ice and floor.holds(point)[0]):
             continue
         unit = floor.place(view, np.append(point, (0, 0))[None], [Posture.RACING], np.ones(1))[0]
         apparent = math.sqrt(area_px2 / USUAL_AREA_M2) / unit.px_per_m
         best, best_gain = None, 0.0
-        for size in floor.likely_sizes(apparent, [figure.placement.px_per_m / unit.px_per_m for figure in figures]):
+        for size in floor.likely_sizes(point[0], apparent, alone=not figures):
             racing, velocity_doubt = floor.unknown_velocity(point[0], size)
             states = np.array([[*point[0], 0, 0], [*point[0], *racing]])
             postures = [Posture.UPRIGHT, Posture.RACING]

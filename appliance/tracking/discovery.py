@@ -1,9 +1,11 @@
 """A coarse look over the whole ice, a few times a second, for people whom nobody is following yet."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from appliance.arrays import Floats
+from appliance.arrays import Floats, Image
 from appliance.rink.camera import View
 from appliance.rink.venue import Venue
 from appliance.tracking.floor import Floor
@@ -15,12 +17,21 @@ CHANGE = 28  # in Y + U + V: more than noise, flicker and most reflections
 MIN_CELLS = 4
 MIN_SPAN_M, MAX_SPAN_M = 0.45, 9.0  # larger than a block, and no longer than a train
 MARGIN_M = 0.7
-USUAL_HEIGHT_M = 1.1
 MOST_PER_LOOK = 8
 
 
-def discover(frame: Frame, view: View, venue: Venue, floor: Floor, followed_px: Floats) -> tuple[list[Wanted], float]:
-    """Parts that differ from the panorama and lie outside the (n, 4) followed edges, and the brightness of the ice."""
+@dataclass(frozen=True)
+class Overview:
+    """A whole frame in coarse cells."""
+
+    cell_px: float
+    background: Image  # YUV
+    change: Image  # from the background, in Y + U + V; zero where that is unknown
+    ice_luma: float
+
+
+def overlook(frame: Frame, view: View, venue: Venue) -> Overview:
+    """Compare a frame with the panorama."""
     width, height = frame.size
     cell_px = width / CELLS_ACROSS
     size = (CELLS_ACROSS, int(height / cell_px))
@@ -29,14 +40,19 @@ def discover(frame: Frame, view: View, venue: Venue, floor: Floor, followed_px: 
     (background,), (known,) = venue.background(view, [box], [size])
     ice_luma = float(np.percentile(picture[::8, ::8, 0], 90))
     change = cv2.transform(cv2.absdiff(picture, background), np.ones((1, 3)))
-    changed = ((change > CHANGE) & known).view(np.uint8)
+    return Overview(cell_px, background, change * known, ice_luma)
+
+
+def discover(overview: Overview, view: View, floor: Floor, followed_px: Floats) -> list[Wanted]:
+    """Parts that differ from the panorama and lie outside the (n, 4) followed edges."""
+    changed, cell_px = (overview.change > CHANGE).view(np.uint8), overview.cell_px
     for left, top, right, bottom in (followed_px / cell_px).clip(0).astype(int).tolist():
         changed[top : bottom + 1, left : right + 1] = 0
     outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     boxes = np.array([cv2.boundingRect(outline) for outline in outlines if len(outline) >= MIN_CELLS]).reshape(-1, 4)
     edges = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]) * cell_px
     areas = np.array([cv2.contourArea(outline) for outline in outlines if len(outline) >= MIN_CELLS]) * cell_px**2
-    return _person_sized(edges, areas, view, floor), ice_luma
+    return _person_sized(edges, areas, view, floor)
 
 
 def _person_sized(edges_px: Floats, areas_px2: Floats, view: View, floor: Floor) -> list[Wanted]:
@@ -44,7 +60,7 @@ def _person_sized(edges_px: Floats, areas_px2: Floats, view: View, floor: Floor)
     held = floor.holds(points)
     edges_px, areas_px2, points = edges_px[held], areas_px2[held], points[held]
     spans_px = edges_px[:, 2:] - edges_px[:, :2]
-    scales = floor.px_per_m(view, points, spans_px[:, 1] / USUAL_HEIGHT_M)
+    scales = floor.px_per_m(view, points)
     fitting = np.flatnonzero(
         (spans_px.min(axis=1) > MIN_SPAN_M / 2 * scales)
         & (spans_px.max(axis=1) > MIN_SPAN_M * scales)

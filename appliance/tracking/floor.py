@@ -65,11 +65,14 @@ class Floor(Protocol):
     def holds(self, points: Floats) -> Flags:
         """Whether somebody could stand at each of (n, 2) points."""
 
-    def px_per_m(self, view: View, points: Floats, apparent: Floats) -> Floats:
-        """The scale of the picture at (n, 2) points, where something has this apparent scale."""
+    def px_per_m(self, view: View, points: Floats) -> Floats:
+        """The scale of the picture at (n, 2) points."""
 
-    def likely_sizes(self, apparent: float, neighbours: Sequence[float]) -> list[float]:
-        """Sizes worth trying for a lump that seems this large, beside bodies of the given sizes."""
+    def sizes_after(self, states: Floats, sizes: Floats, step_s: float) -> Floats:
+        """The sizes that people in (n, 4) states will have a step later."""
+
+    def likely_sizes(self, point: Floats, apparent: float, *, alone: bool) -> list[float]:
+        """Sizes worth trying for a lump at a point that seems this large, with or without bodies beside it."""
 
     def unknown_velocity(self, point: Floats, size: float) -> tuple[Floats, Floats]:
         """For somebody just found: the velocity if they are racing, and the (2, 2) covariance of any such guess."""
@@ -89,10 +92,7 @@ class Ice:
 
     def place(self, view: View, states: Floats, postures: Sequence[Posture], sizes: Floats) -> list[Placement]:
         """How people in (n, 4) states would look."""
-        flow = self.line.flow(states[:, :2])
-        along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
-        leans_rad = np.arctan(along_mps * np.abs(along_mps) * flow.curvature_per_m * flow.on_track / GRAVITY_MPS2)
-        facing = states[:, 2:] + flow.forward * self.direction
+        leans_rad, facing = leaning(self.line, self.direction, states)
         points_m, looks = [], []
         for (x, y), (fx, fy), lean, posture, size in zip(
             states[:, :2].tolist(), facing.tolist(), leans_rad.tolist(), postures, sizes.tolist(), strict=True
@@ -118,15 +118,7 @@ class Ice:
 
     def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
         """Turn with the track and stop drifting across it, the more so the more a person is skating along it."""
-        flow = self.line.flow(states[:, :2] + states[:, 2:] * (steps_s[:, None] / 2))
-        along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
-        following = flow.on_track * along_mps**2 / ((states[:, 2:] ** 2).sum(axis=1) + 2.0)
-        turn_rad = following * along_mps * flow.curvature_per_m * steps_s
-        cos, sin = np.cos(turn_rad), np.sin(turn_rad)
-        turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
-        across = flow.outward[:, :, None] * flow.outward[:, None, :]
-        kept = np.eye(2) - across * (following * -np.expm1(-np.abs(steps_s) / STEER_BACK_S))[:, None, None]
-        return turn @ kept, ALONG_NOISE * np.eye(2) + (ACROSS_NOISE - ALONG_NOISE) * across
+        return steering(self.line, states, steps_s)
 
     def from_rays(self, rays: Floats) -> Floats:
         """Where rays meet the ice."""
@@ -136,7 +128,7 @@ class Ice:
         """Whether points are within the largest rink."""
         return np.asarray((np.abs(points) < RINK_HALF_M).all(axis=1))
 
-    def px_per_m(self, view: View, points: Floats, apparent: Floats) -> Floats:
+    def px_per_m(self, view: View, points: Floats) -> Floats:
         """The camera model gives the scale."""
         ends_m = np.insert(np.repeat(points, 2, axis=0), 2, np.tile((0.0, 1.0), len(points)), axis=1)
         pixels = Camera(self.mount, view).image_from_rink(ends_m)
@@ -145,13 +137,44 @@ class Ice:
             np.linalg.norm(pixels[1::2] - pixels[::2], axis=1) * np.hypot(1, self.mount.position_m[2] / level_m)
         )
 
-    def likely_sizes(self, apparent: float, neighbours: Sequence[float]) -> list[float]:
+    def sizes_after(self, states: Floats, sizes: Floats, step_s: float) -> Floats:
+        """On the ice a size is a build, which stays."""
+        return sizes
+
+    def likely_sizes(self, point: Floats, apparent: float, *, alone: bool) -> list[float]:
         """An adult, or else a child who is all there is."""
-        return [1.0] if apparent > 0.85 or neighbours else [1.0, max(apparent, self.size_range[0])]
+        return [1.0] if apparent > 0.85 or not alone else [1.0, max(apparent, self.size_range[0])]
 
     def unknown_velocity(self, point: Floats, size: float) -> tuple[Floats, Floats]:
         """Any racing speed along the track, and a stroll across it."""
-        flow = self.line.flow(point[None])
-        along = np.outer(flow.forward[0], flow.forward[0])
-        racing = flow.forward[0] * flow.on_track[0] * self.direction * USUAL_MPS
-        return racing, 1.5**2 * np.eye(2) + (3.0 + 5.0 * flow.on_track[0]) ** 2 * along
+        return setting_off(self.line, self.direction, point)
+
+
+def leaning(line: RacingLine, direction: float, states: Floats) -> tuple[Floats, Floats]:
+    """For (n, 4) states in the rink frame: the lean to the left, and (n, 2) vectors that people face along."""
+    flow = line.flow(states[:, :2])
+    along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
+    leans_rad = np.arctan(along_mps * np.abs(along_mps) * flow.curvature_per_m * flow.on_track / GRAVITY_MPS2)
+    facing = states[:, 2:] + flow.forward * direction
+    return leans_rad, facing
+
+
+def steering(line: RacingLine, states: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
+    """`Floor.steer` in the rink frame."""
+    flow = line.flow(states[:, :2] + states[:, 2:] * (steps_s[:, None] / 2))
+    along_mps = (states[:, 2:] * flow.forward).sum(axis=1)
+    following = flow.on_track * along_mps**2 / ((states[:, 2:] ** 2).sum(axis=1) + 2.0)
+    turn_rad = following * along_mps * flow.curvature_per_m * steps_s
+    cos, sin = np.cos(turn_rad), np.sin(turn_rad)
+    turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+    across = flow.outward[:, :, None] * flow.outward[:, None, :]
+    kept = np.eye(2) - across * (following * -np.expm1(-np.abs(steps_s) / STEER_BACK_S))[:, None, None]
+    return turn @ kept, ALONG_NOISE * np.eye(2) + (ACROSS_NOISE - ALONG_NOISE) * across
+
+
+def setting_off(line: RacingLine, direction: float, point: Floats) -> tuple[Floats, Floats]:
+    """`Floor.unknown_velocity` in the rink frame."""
+    flow = line.flow(point[None])
+    along = np.outer(flow.forward[0], flow.forward[0])
+    racing = flow.forward[0] * flow.on_track[0] * direction * USUAL_MPS
+    return racing, 1.5**2 * np.eye(2) + (3.0 + 5.0 * flow.on_track[0]) ** 2 * along

@@ -12,12 +12,14 @@ from appliance.rink.venue import Venue
 from appliance.tracking.births import find_newcomer
 from appliance.tracking.bodies import Body, Sighting
 from appliance.tracking.body import BodyForest
-from appliance.tracking.discovery import discover
+from appliance.tracking.discovery import discover, overlook
+from appliance.tracking.dome import Dome
 from appliance.tracking.fitting import Expected, Fitter, Glance
 from appliance.tracking.floor import Floor
 from appliance.tracking.hindsight import way_in
 from appliance.tracking.matching import extent_px
 from appliance.tracking.measuring import box_within
+from appliance.tracking.scout import Scout
 from appliance.tracking.windows import Wanted, Window, cut_windows, overlapping
 from appliance.video.frame import Frame
 
@@ -40,6 +42,7 @@ class Follower:
         self.glances: deque[Glance] = deque(maxlen=RECENT_GLANCES)
         self._venue, self._floor, self._fitter = venue, floor, fitter
         self._body_forest = BodyForest()
+        self._scout = Scout(floor, venue, self._body_forest) if isinstance(floor, Dome) else None
         self._time_s = self._discovered_s = self._sampled_s = -math.inf
         self._ice_luma = 200.0
         self._born = 0
@@ -56,6 +59,8 @@ class Follower:
             self._sampled_s = frame.time_s
         members = [[expected[index] for index in window.members if index < len(expected)] for window in glance.windows]
         fitted = self._fitter.fit(glance, members, step_s)
+        if self._scout:
+            self._scout.watch(fitted.survivors)
         self.bodies = [body for body, _ in fitted.survivors] + [one.body for one in dozing]
         self.people_px = [sighting.box for body, sighting in fitted.survivors if not self._is_scenery(body)]
         self.people_px += [
@@ -90,8 +95,11 @@ class Follower:
         if discovering and frame.time_s - self._discovered_s >= DISCOVER_EVERY_S:
             self._discovered_s = frame.time_s
             followed_px = np.array([part.edges_px for part in wanted]).reshape(-1, 4)
-            found, self._ice_luma = discover(frame, view, self._venue, self._floor, followed_px)
-            wanted += found
+            overview = overlook(frame, view, self._venue)
+            self._ice_luma = overview.ice_luma
+            if self._scout:
+                self._scout.look(frame, view, overview)
+            wanted += discover(overview, view, self._floor, followed_px)
         return cut_windows(frame, view, self._venue, self._body_forest, wanted, self._ice_luma)
 
     def _is_scenery(self, body: Body) -> bool:

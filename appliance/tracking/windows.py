@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from appliance.arrays import Box, Floats, Image
+from appliance.arrays import Box, Flags, Floats, Image
 from appliance.rink.camera import View
 from appliance.rink.venue import Venue
 from appliance.tracking.body import BodyForest
@@ -20,6 +20,7 @@ ICE_CHROMA = 40  # and no further than this from grey
 FULL_VOTE, FAINTEST = 0.8, 0.25
 PATCH_CELLS = (5, 5)
 NEARBY = np.ones((40, 15), np.uint8)
+UNDERFOOT_CELLS, UNDERFOOT_TRUST = 6, 0.8
 OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
 
 
@@ -47,6 +48,15 @@ class Window:
         x, y = self.cells_from_pixels(pixel).tolist()
         return bool(0 <= x < self.body.shape[1] and 0 <= y < self.body.shape[0])
 
+    def ice_under(self, cell: Floats) -> bool:
+        """Whether there is bare ice round and below a place in this window, as there is at somebody's skates."""
+        column, row = np.rint(cell).astype(int).tolist()
+        area = (
+            slice(row + 1, row + 1 + UNDERFOOT_CELLS),
+            slice(max(0, column - UNDERFOOT_CELLS), column + UNDERFOOT_CELLS),
+        )
+        return bool(self.trust[area].size and self.trust[area].mean() > UNDERFOOT_TRUST)
+
     def cells_from_pixels(self, pixels: Floats) -> Floats:
         """(..., 2) places in this window."""
         return (pixels - self.corner_px) / self.cell_px - 0.5
@@ -73,17 +83,21 @@ def cut_windows(
     pictures = [frame.crop(box, size) for box, size in zip(boxes, sizes, strict=True)]
     backgrounds, known = venue.background(view, boxes, sizes)
     bodies = forest.probabilities(pictures, backgrounds, known)
-    ice_from, ice_to = (ICE_LUMA_SHARE * ice_luma, *[128 - ICE_CHROMA] * 2), (255, *[128 + ICE_CHROMA] * 2)
     windows = []
     for group, box, picture, background, seen, body in zip(
         groups, boxes, pictures, backgrounds, known, bodies, strict=True
     ):
-        on_ice = (cv2.inRange(background, np.array(ice_from), np.array(ice_to, float)) > 0) | ~seen
-        trust = np.where(on_ice, np.float32(1), np.float32(OFF_ICE_TRUST))
+        trust = np.where(icy(background, ice_luma) | ~seen, np.float32(1), np.float32(OFF_ICE_TRUST))
         window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, _bolder(body), trust)
         _blank_beyond(window, frame.size)
         windows.append(window)
     return windows
+
+
+def icy(picture: Image, ice_luma: float) -> Flags:
+    """Which cells of a YUV picture have the colour of ice."""
+    lowest, highest = (ICE_LUMA_SHARE * ice_luma, *[128 - ICE_CHROMA] * 2), (255, *[128 + ICE_CHROMA] * 2)
+    return cv2.inRange(picture, np.array(lowest), np.array(highest, float)) > 0
 
 
 def _bolder(body: Image) -> Image:

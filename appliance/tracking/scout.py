@@ -1,0 +1,110 @@
+"""Teaches the dome where the ice is, from people's sizes, and where the track is, from their paths."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from appliance.arrays import Floats
+from appliance.rink.camera import View
+from appliance.rink.line import RacingLine
+from appliance.rink.venue import Venue
+from appliance.tracking import stature
+from appliance.tracking.bodies import Body, Sighting
+from appliance.tracking.body import BodyForest
+from appliance.tracking.discovery import Overview
+from appliance.tracking.dome import Dome, rays_from_points
+from appliance.tracking.oval import fit_oval
+from appliance.tracking.windows import Wanted, Window, cut_windows, icy
+from appliance.video.frame import Frame
+
+BOLD_CHANGE = 90  # in Y + U + V: a body, and hardly its reflection
+MOST_LUMPS = 8
+LEAST_CELLS = 16
+SMALLEST_SHARE = 0.03  # of the largest lump's area: the rest is blocks, limbs and noise
+MARGIN_M = 0.7
+HEIGHT_M = 0.9  # of a racing adult
+FLATTEST = 0.4  # height over width; a flatter lump is a train, or a caption
+SURELY_BODY = 0.6
+EAGER_VOTES, LATER_EVERY_S = 150, 1.0
+STRIDE_S = 0.4  # a path is sampled in chords this long
+RACING_MPS = (4.5, 18.0)
+LEAST_STRIDES, MOST_STRIDES = 4, 240
+NEW_SHARE = 0.15  # the oval is fitted again once this share of the strides is new
+WELL_SEEN = 0.45
+
+
+class Scout:
+    """It takes its own look at sizes, at no assumed scale, so that a wrong horizon cannot confirm itself."""
+
+    def __init__(self, dome: Dome, venue: Venue, forest: BodyForest) -> None:
+        self._dome, self._venue, self._forest = dome, venue, forest
+        self._looked_s = -math.inf
+        self._marks: dict[int, Sighting] = {}  # by body: where its present stride began
+        self._strides: deque[Floats] = deque(maxlen=MOST_STRIDES)  # (2, 3) rays
+        self._new_strides = 0
+
+    def look(self, frame: Frame, view: View, overview: Overview) -> None:
+        """Let the largest things that stand on the ice vote for the horizon."""
+        if self._dome.horizon.votes > EAGER_VOTES and frame.time_s - self._looked_s < LATER_EVERY_S:
+            return
+        self._looked_s = frame.time_s
+        windows = cut_windows(frame, view, self._venue, self._forest, _bold_lumps(overview), overview.ice_luma)
+        people = np.array([one for window in windows for one in _people(window)]).reshape(-1, 3)
+        rays = view.rays_from_pixels(people[:, :2])
+        off_axis = rays @ view.tripod_from_camera[:, 2]
+        self._dome.horizon.vote(rays, view.focal_px / people[:, 2] / off_axis**1.5)
+
+    def watch(self, survivors: Sequence[tuple[Body, Sighting]]) -> None:
+        """Note the strides of those who are fast, and now and then fit the oval to them."""
+        marks = {}
+        for body, one in survivors:
+            mark = marks[body.id] = self._marks.get(body.id, one)
+            if one.time_s - mark.time_s >= STRIDE_S:
+                marks[body.id] = one
+                self._note(mark, one)
+        self._marks = marks
+        if self._new_strides >= max(LEAST_STRIDES, NEW_SHARE * len(self._strides)):
+            self._new_strides, dome = 0, self._dome
+            line = RacingLine(self._venue.track)
+            dome.oval = fit_oval(np.array(self._strides), self._venue.finish_rays, dome.horizon, line, dome.oval)
+
+    def _note(self, start: Sighting, end: Sighting) -> None:
+        points = np.array([start.state[:2], end.state[:2]])
+        speed_mps = math.dist(*self._dome.on_ice(points)[0]) / (end.time_s - start.time_s)
+        if min(start.seen, end.seen) > WELL_SEEN and RACING_MPS[0] < speed_mps < RACING_MPS[1]:
+            self._strides.append(rays_from_points(points))
+            self._new_strides += 1
+
+
+def _bold_lumps(overview: Overview) -> list[Wanted]:
+    """The largest strong changes to the ice, each at the scale that would make it one person."""
+    bold = (overview.change > BOLD_CHANGE) & icy(overview.background, overview.ice_luma)
+    stats = cv2.connectedComponentsWithStats(bold.view(np.uint8))[2][1:]
+    stats = stats[(stats[:, 4] >= LEAST_CELLS) & (stats[:, 3] > FLATTEST * stats[:, 2])]
+    wanted = []
+    for left, top, width, height, area in stats[np.argsort(-stats[:, 4], kind="stable")[:MOST_LUMPS]].tolist():
+        if area >= SMALLEST_SHARE * stats[:, 4].max():
+            scale = height / HEIGHT_M
+            edges = np.array([left, top, left + width, top + height]) + np.array([-1, -1, 1, 1]) * MARGIN_M * scale
+            wanted.append(Wanted(edges * overview.cell_px, scale * overview.cell_px))
+    return wanted
+
+
+def _people(window: Window) -> list[tuple[float, float, float]]:
+    """For the large lumps that stand on ice: the pixel under each, and the pixels per metre that its size tells of."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((window.body > SURELY_BODY).view(np.uint8))
+    rows, columns = labels.shape
+    people = []
+    for label in np.argsort(-stats[1:, 4], kind="stable")[:MOST_LUMPS] + 1:
+        left, top, width, height, cells = stats[label].tolist()
+        whole = min(left, top, columns - left - width, rows - top - height) > 0
+        skates = np.array([left + (width - 1) / 2, top + height - 1])
+        if whole and cells >= max(LEAST_CELLS, stats[1:, 4].max() / 3) and window.ice_under(skates):
+            lump = (labels == label).astype(np.float32)
+            if usual_m2 := stature.area_m2(lump):
+                x, y = window.pixels_from_cells(skates).tolist()
+                people.append((x, y, math.sqrt(cells / usual_m2) * window.cell_px))
+    return people

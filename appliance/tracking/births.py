@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -26,10 +27,9 @@ def find_newcomer(
     window: Window, unowned: Image, figures: Sequence[Figure], view: View, floor: Floor, time_s: float
 ) -> Body | None:
     """The nearest body that would explain unowned cells, if any. `figures` are sorted nearest first."""
-    for skates_px, area_px2 in _lumps(window, unowned):
+    for skates_px, area_px2 in islice(_lumps(window, unowned, anywhere=isinstance(floor, Ice)), MOST_TRIES):
         point = floor.from_rays(view.rays_from_pixels(skates_px[None]))
-        on_ice = isinstance(floor, Ice) or window.ice_under(window.cells_from_pixels(skates_px))
-        if not (on_ice and floor.holds(point)[0]):
+        if not floor.holds(point)[0]:
             continue
         unit = floor.place(view, np.append(point, (0, 0))[None], [Posture.RACING], np.ones(1))[0]
         apparent = math.sqrt(area_px2 / USUAL_AREA_M2) / unit.px_per_m
@@ -59,16 +59,21 @@ def find_newcomer(
     return None
 
 
-def _lumps(window: Window, unowned: Image) -> Iterator[tuple[Floats, float]]:
-    """For the lowest lumps of unowned body cells: the pixel under the nearest person in it, and its area in pixels."""
+def _lumps(window: Window, unowned: Image, *, anywhere: bool) -> Iterator[tuple[Floats, float]]:
+    """For the lowest lumps of unowned body cells: the pixel under the nearest person in it, and its area in pixels.
+
+    Unless lumps may be `anywhere`, they must have ice at their skates, which spectators and adverts have not.
+    """
     mask = ((window.body > 0.5) & unowned).view(np.uint8)
     least = MIN_AREA_M2 / CELL_M**2
     if cv2.countNonZero(mask) < least:
         return
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     large = [label for label in range(1, len(stats)) if stats[label, cv2.CC_STAT_AREA] >= least]
-    for label in sorted(large, key=lambda label: -stats[label, 1] - stats[label, 3])[:MOST_TRIES]:
+    for label in sorted(large, key=lambda label: -stats[label, 1] - stats[label, 3]):
         rows, columns = np.nonzero(labels == label)
         reach = SKATES_M / CELL_M
         nearest = (rows > rows[-1] - reach) & (np.abs(columns - columns[-1]) < reach)
-        yield window.pixels_from_cells(np.array([columns[nearest].mean(), rows[-1]])), len(rows) * window.cell_px**2
+        skates = np.array([columns[nearest].mean(), rows[-1]])
+        if anywhere or window.ice_under(skates):
+            yield window.pixels_from_cells(skates), len(rows) * window.cell_px**2

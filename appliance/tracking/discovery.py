@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from appliance.arrays import Floats, Image
+from appliance.arrays import Flags, Floats, Image
 from appliance.rink.camera import View
 from appliance.rink.venue import Venue
-from appliance.tracking.floor import Floor
-from appliance.tracking.windows import Wanted
+from appliance.tracking.floor import Floor, Ice
+from appliance.tracking.windows import Wanted, icy
 from appliance.video.frame import Frame
 
 CELLS_ACROSS = 480  # the farthest skater in a picture of the whole rink is then four cells tall
 CHANGE = 28  # in Y + U + V: more than noise, flicker and most reflections
+BOLD_CHANGE = 70  # a body, and hardly its reflection
 MIN_CELLS = 4
 MIN_SPAN_M, MAX_SPAN_M = 0.45, 9.0  # larger than a block, and no longer than a train
 MARGIN_M = 0.7
@@ -25,9 +26,14 @@ class Overview:
     """A whole frame in coarse cells."""
 
     cell_px: float
-    background: Image  # YUV
+    picture: Image  # YUV
+    background: Image
     change: Image  # from the background, in Y + U + V; zero where that is unknown
     ice_luma: float
+
+    def bold_on_ice(self) -> Flags:
+        """Strong changes before ice: what can be trusted while nothing says where the pads and the stands are."""
+        return np.asarray((self.change > BOLD_CHANGE) & icy(self.background, self.ice_luma))
 
 
 def overlook(frame: Frame, view: View, venue: Venue) -> Overview:
@@ -40,12 +46,13 @@ def overlook(frame: Frame, view: View, venue: Venue) -> Overview:
     (background,), (known,) = venue.background(view, [box], [size])
     ice_luma = float(np.percentile(picture[::8, ::8, 0], 90))
     change = cv2.transform(cv2.absdiff(picture, background), np.ones((1, 3)))
-    return Overview(cell_px, background, change * known, ice_luma)
+    return Overview(cell_px, picture, background, change * known, ice_luma)
 
 
 def discover(overview: Overview, view: View, floor: Floor, followed_px: Floats) -> list[Wanted]:
     """Parts that differ from the panorama and lie outside the (n, 4) followed edges."""
-    changed, cell_px = (overview.change > CHANGE).view(np.uint8), overview.cell_px
+    changed = (overview.change > CHANGE if isinstance(floor, Ice) else overview.bold_on_ice()).view(np.uint8)
+    cell_px = overview.cell_px
     for left, top, right, bottom in (followed_px / cell_px).clip(0).astype(int).tolist():
         changed[top : bottom + 1, left : right + 1] = 0
     outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]

@@ -21,6 +21,7 @@ STRETCH = 4.0  # of the dip, so that at a usual slant a step in y is about as lo
 PER_RAD = np.array([RADIUS_M, RADIUS_M * STRETCH])
 NUDGES = np.array([(0.0, 0.0), (0.01, 0.0), (0.0, 0.01)])  # for derivatives
 FARTHEST_M = 140.0  # the opposite corner from the back of the stands, through a lens that is wider than guessed
+BEYOND_BLOCKS_M = 16.0  # the corners of the largest rink are 13 m outside the blocks
 BUILDS = (0.7, 1.3)  # how far a body's size may be from what its place says
 USUAL_BUILD_S = 4.0  # how soon a body goes back to that size while it is not seen whole
 UNSTEERED_NOISE = 25.0  # m2/s3: with no track to go by, a curve is all unforeseen acceleration
@@ -93,7 +94,11 @@ class Dome:
 
     def holds(self, points: Floats) -> Flags:
         """Whether points are near enough to be on the rink. None is until somebody has shown the scale."""
-        return (self.usual_sizes(points) > RADIUS_M / FARTHEST_M) & (self.horizon.votes > 0)
+        rays = rays_from_points(points)
+        held = (self.horizon.distances_m(rays) < FARTHEST_M) & (self.horizon.votes > 0)
+        if self.oval and self.oval.whole:
+            held &= self.oval.line.track.outside_m(self.oval.rink_from_rays(rays)) < BEYOND_BLOCKS_M
+        return held
 
     def px_per_m(self, view: View, points: Floats) -> Floats:
         """The horizon gives the scale."""

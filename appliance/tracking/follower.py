@@ -100,7 +100,10 @@ class Follower:
             if self._scout:
                 self._scout.look(frame, view, overview)
             wanted += discover(overview, view, self._floor, followed_px)
-        return cut_windows(frame, view, self._venue, self._body_forest, wanted, self._ice_luma)
+        windows = cut_windows(frame, view, self._venue, self._body_forest, wanted, self._ice_luma)
+        if self._scout:
+            self._scout.captions.hide(windows, frame.size)
+        return windows
 
     def _is_scenery(self, body: Body) -> bool:
         body.moved |= math.dist(body.origin, body.state[:2]) > SCENERY_M

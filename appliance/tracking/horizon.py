@@ -12,7 +12,7 @@ HEIGHTS_M = np.geomspace(1.0, 30.0, 120)
 USUAL_HEIGHT_M, HEIGHT_SPREAD = 6.0, 0.7  # a seat in the stands; spreads are of logarithms
 SIZE_SPREAD = 0.12  # builds and postures
 STRAY = 0.15  # how likely a size is that fits nothing: a pack, a limb, a spectator
-LEVEL_RAD = math.radians(0.7)  # a pan shows the vertical this well. For a still camera it is a guess: hence a long tail
+PANNED_PITCH_RAD, STILL_PITCH_RAD = np.radians([0.7, 9.0])  # how far off the survey may be
 MEMORY_VOTES = 400.0  # some minutes
 RECENT_VOTES, MOVED_M = 20, 0.3  # somebody who stands still does not vote again and again
 LEAST_DESCENT = 0.01  # rays that would miss the ice are bent down, so that everything stays finite
@@ -38,8 +38,7 @@ class Horizon:
         self.votes = 0
         self._recent: deque[Floats] = deque(maxlen=RECENT_VOTES)
         self._tally = np.zeros((len(PITCHES_RAD), len(HEIGHTS_M)))
-        unusual = np.log(HEIGHTS_M / USUAL_HEIGHT_M) / HEIGHT_SPREAD
-        self._prior = -(unusual**2) / 2 - np.log1p((PITCHES_RAD[:, None] / LEVEL_RAD) ** 2)
+        self.panned = False  # a pan shows the survey the vertical and the lens; otherwise they are guesses
 
     def vote(self, rays: Floats, distances_m: Floats) -> None:
         """Count people whose skates are on (n, 3) unit rays, and who look as if they were so far away."""
@@ -54,7 +53,12 @@ class Horizon:
         self._tally *= math.exp(-len(rays) / MEMORY_VOTES)
         self._tally += np.log(np.exp(-(misses**2) / 2) + STRAY).sum(axis=1)
         self.votes += len(rays)
-        row, column = divmod(int((self._tally + self._prior).argmax()), len(HEIGHTS_M))
+        if self.panned:  # with a long tail, since it may have stood still during the survey
+            odd_pitch = 3 * np.log1p((PITCHES_RAD / PANNED_PITCH_RAD) ** 2 / 5)
+        else:
+            odd_pitch = (PITCHES_RAD / STILL_PITCH_RAD) ** 2 / 2
+        odd_height = (np.log(HEIGHTS_M / USUAL_HEIGHT_M) / HEIGHT_SPREAD) ** 2 / 2
+        row, column = divmod(int((self._tally - odd_pitch[:, None] - odd_height).argmax()), len(HEIGHTS_M))
         self.pitch_rad, self.height_m = float(PITCHES_RAD[row]), float(HEIGHTS_M[column])
 
     def distances_m(self, rays: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Where the track lies when nobody has marked it: wherever its racing line best explains how fast people move."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -13,7 +13,8 @@ from appliance.tracking.horizon import Horizon, ground_from_rays
 WIDE_ERROR_M = 1.5
 HEADING_ERROR_RAD = 0.25
 INDEPENDENT = 40  # a path's errors go together, so it tells no more than this many samples would
-HEIGHT_SPREAD, STRETCH_SPREAD, PITCH_ERROR_RAD = 0.15, 0.25, math.radians(1.5)
+HEIGHT_SPREAD, PITCH_ERROR_RAD = 0.1, math.radians(1.0)  # of the horizon; spreads are of logarithms
+PANNED_STRETCH, STILL_STRETCH = 0.04, 0.3  # how far off the focal length may be
 FINISH_ERRORS_M = (0.7, 2.0, 0.7)  # the inner end along and across the rink, and the outer end along it
 CLOCKWISE_COST = 2.0
 CAMERA_OUTSIDE_M = 6.0  # of the blocks, at least
@@ -21,6 +22,7 @@ TRIED_PLACES = 16
 MOST_STEPS, USUAL_STEPS = 10, np.array([2, 2, 0.1, 0.1, 0.1, 0.01])
 FITTING_SHARE = 0.6  # of the samples must lie within two errors of the line
 TELLING_BEND = 0.1  # one less the length of the mean heading: about a quarter turn
+WHOLE_BEND = 0.5  # well over half a lap
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Oval:
     line: RacingLine
     direction: float  # -1 for clockwise
     numbers: Floats  # the camera's x, y, yaw, log height, log stretch of depth by a lens guessed wrongly, and pitch
+    whole: bool = False  # skaters were seen on enough of it to tell where the rink ends
 
     def rink_from_rays(self, rays: Floats) -> Floats:
         """(n, 3) unit rays to (n, 2) metres."""
@@ -76,7 +79,8 @@ def fit_oval(
     if fitting.mean() < FITTING_SHARE:
         return None
     headings = line.flow(best.rink_from_rays(strides[fitting, 0])).forward
-    return best if finish_rays is not None or 1 - np.hypot(*headings.mean(axis=0)) > TELLING_BEND else None
+    bend = 1 - math.hypot(*headings.mean(axis=0))
+    return replace(best, whole=bend > WHOLE_BEND) if finish_rays is not None or bend > TELLING_BEND else None
 
 
 def _guesses(stride: Floats, horizon: Horizon, line: RacingLine) -> list[Oval]:
@@ -104,7 +108,7 @@ def _residuals(oval: Oval, strides: Floats, finish_rays: Floats | None, horizon:
         np.array(
             [
                 (height - math.log(horizon.height_m)) / HEIGHT_SPREAD,
-                stretch / STRETCH_SPREAD,
+                stretch / (PANNED_STRETCH if horizon.panned else STILL_STRETCH),
                 (pitch_rad - horizon.pitch_rad) / PITCH_ERROR_RAD,
                 min(0.0, float(oval.line.track.outside_m(oval.numbers[:2])) - CAMERA_OUTSIDE_M),
             ]

@@ -14,13 +14,13 @@ from appliance.rink.venue import Venue
 from appliance.tracking import stature
 from appliance.tracking.bodies import Body, Sighting
 from appliance.tracking.body import BodyForest
+from appliance.tracking.captions import Captions
 from appliance.tracking.discovery import Overview
 from appliance.tracking.dome import Dome, rays_from_points
 from appliance.tracking.oval import fit_oval
-from appliance.tracking.windows import Wanted, Window, cut_windows, icy
+from appliance.tracking.windows import Wanted, Window, cut_windows
 from appliance.video.frame import Frame
 
-BOLD_CHANGE = 90  # in Y + U + V: a body, and hardly its reflection
 MOST_LUMPS = 8
 LEAST_CELLS = 16
 SMALLEST_SHARE = 0.03  # of the largest lump's area: the rest is blocks, limbs and noise
@@ -29,6 +29,7 @@ HEIGHT_M = 0.9  # of a racing adult
 FLATTEST = 0.4  # height over width; a flatter lump is a train, or a caption
 SURELY_BODY = 0.6
 EAGER_VOTES, LATER_EVERY_S = 150, 1.0
+TELLING_PAN_RAD = 0.3
 STRIDE_S = 0.4  # a path is sampled in chords this long
 RACING_MPS = (4.5, 18.0)
 LEAST_STRIDES, MOST_STRIDES = 4, 240
@@ -41,17 +42,25 @@ class Scout:
 
     def __init__(self, dome: Dome, venue: Venue, forest: BodyForest) -> None:
         self._dome, self._venue, self._forest = dome, venue, forest
+        self.captions = Captions()
         self._looked_s = -math.inf
         self._marks: dict[int, Sighting] = {}  # by body: where its present stride began
         self._strides: deque[Floats] = deque(maxlen=MOST_STRIDES)  # (2, 3) rays
         self._new_strides = 0
+        self._pans_rad = 0.0, 0.0  # the least and the greatest
 
     def look(self, frame: Frame, view: View, overview: Overview) -> None:
         """Let the largest things that stand on the ice vote for the horizon."""
+        self.captions.observe(overview.picture[..., 0].copy(), view)
+        if self.captions.mask is not None:
+            overview.change[self.captions.mask] = 0
+        self._pans_rad = min(self._pans_rad[0], view.pan_rad), max(self._pans_rad[1], view.pan_rad)
+        self._dome.horizon.panned = self._pans_rad[1] - self._pans_rad[0] > TELLING_PAN_RAD
         if self._dome.horizon.votes > EAGER_VOTES and frame.time_s - self._looked_s < LATER_EVERY_S:
             return
         self._looked_s = frame.time_s
         windows = cut_windows(frame, view, self._venue, self._forest, _bold_lumps(overview), overview.ice_luma)
+        self.captions.hide(windows, frame.size)
         people = np.array([one for window in windows for one in _people(window)]).reshape(-1, 3)
         rays = view.rays_from_pixels(people[:, :2])
         off_axis = rays @ view.tripod_from_camera[:, 2]
@@ -81,8 +90,7 @@ class Scout:
 
 def _bold_lumps(overview: Overview) -> list[Wanted]:
     """The largest strong changes to the ice, each at the scale that would make it one person."""
-    bold = (overview.change > BOLD_CHANGE) & icy(overview.background, overview.ice_luma)
-    stats = cv2.connectedComponentsWithStats(bold.view(np.uint8))[2][1:]
+    stats = cv2.connectedComponentsWithStats(overview.bold_on_ice().view(np.uint8))[2][1:]
     stats = stats[(stats[:, 4] >= LEAST_CELLS) & (stats[:, 3] > FLATTEST * stats[:, 2])]
     wanted = []
     for left, top, width, height, area in stats[np.argsort(-stats[:, 4], kind="stable")[:MOST_LUMPS]].tolist():

@@ -82,7 +82,7 @@ class RacingLine:
 
     def refitted(self, points_m: Floats, *, free_shift: bool) -> Self:
         """The line, and the track's shift if free, that best explain (n, 2) points of fast laps."""
-        spine_m, radial_m, distance_m = self._polar(points_m)
+        _, radial_m, distance_m = self._polar(points_m)
         along = radial_m[:, 0] / distance_m
         wide_m = distance_m - self.radius_m
         slopes = np.column_stack([1 - np.abs(along), np.abs(along), along * free_shift])

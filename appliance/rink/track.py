@@ -28,7 +28,7 @@ class Track:
         """The (14, 2) places of the blocks, anticlockwise from the finish line."""
         angles = np.linspace(-math.pi / 2, math.pi / 2, BLOCKS_PER_CURVE)
         curve = np.column_stack([self.straight_m / 2 + self.radius_m * np.cos(angles), self.radius_m * np.sin(angles)])
-        return np.vstack([curve, -curve]) + np.array([self.shift_m, 0.0])
+        return np.asarray(np.vstack([curve, -curve]) + np.array([self.shift_m, 0.0]))
 
     def outside_m(self, points_m: Floats) -> Floats:
         """How far (..., 2) points lie outside the line of the blocks; negative in the centre."""

@@ -33,12 +33,10 @@ def went_round(path: Image, track: Track) -> bool:
 
 
 def skated_over(path: Image, row: int, track: Track | None) -> bool:
-    """Whether the person was skating along the track at a row, and not stepping, strolling or sliding over the line."""
+    """Whether the person was skating along the track at a row, and not stepping or strolling over the line."""
     near = np.abs(path["time_s"] - path["time_s"][row]) < RUN_S
     if track is None:
         return bool(np.ptp(path["point"][near, 0]) > RUN_SIZES * np.median(path["size"][near]))
-    if any(first <= row <= last for first, last in _spells(path, path["fallen"], FALLEN_S)):
-        return False
     speeds = _speeds_mps(path)
     moving = near & (speeds > STILL_MPS) & (track.outside_m(path["point"]) > -CENTRE_M)
     return bool(speeds[row] > RACING_MPS) or any(
@@ -66,6 +64,11 @@ def standing_start_s(path: Image, row: int, track: Track) -> float | None:
     if not on_track or abs(mark_m[0] - track.shift_m) > track.straight_m / 2 or len(set(gone_m[getaway])) < 3:
         return None
     return float(np.polyfit(np.sqrt(gone_m[getaway]), path["time_s"][last:][getaway], 1)[1])
+
+
+def down(path: Image, row: int) -> bool:
+    """Whether the person was lying on the ice at a row."""
+    return any(first <= row <= last for first, last in _spells(path, path["fallen"], FALLEN_S))
 
 
 def fall_row(path: Image) -> int | None:

@@ -50,6 +50,8 @@ class Rules:
         last = tally.last
         if last is not None and crossing.time_s - last.time_s < LAP_RANGE_S[0]:
             return None
+        if self._track is not None and conduct.down(path, crossing.row):
+            return None
         first = max(0, int(np.searchsorted(path["time_s"], last.time_s)) - 1) if last else 0
         stretch = path[first : crossing.row + 1]
         lap = Lap(0, 0, skater, 0, round(crossing.time_s, 3), None, None, None, "start")

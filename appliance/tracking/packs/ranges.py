@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from appliance.arrays import Ints
 from appliance.tracking.packs.graph import Graph, Infeasible
 
 Limit = tuple[list[int], list[int], int]  # the first nodes hold at most this many more bodies than the second
@@ -22,10 +23,8 @@ def narrowed(graph: Graph) -> Graph:
     low, high = np.array([(counts[0], counts[-1]) for counts in allowed]).T
     limits = [*_inequalities(graph), *_equalities(graph), *_sums(graph)]
     spare = np.array([limit[2] for limit in limits])
-    (less_in, less), (more_in, more) = (
-        np.array([(index, node) for index, limit in enumerate(limits) for node in limit[side]], int).reshape(-1, 2).T
-        for side in (0, 1)
-    )
+    less_in, less = _members([limit[0] for limit in limits])
+    more_in, more = _members([limit[1] for limit in limits])
     width = math.inf
     while width > (width := (high - low).sum()):
         slack = spare + np.bincount(more_in, high[more], len(spare)) - np.bincount(less_in, low[less], len(spare))
@@ -38,8 +37,14 @@ def narrowed(graph: Graph) -> Graph:
     return replace(graph, count_costs=[[math.inf] * least + list(one[least : most + 1]) for one, least, most in tables])
 
 
+def _members(sides: list[list[int]]) -> tuple[Ints, Ints]:
+    """For every node on one side of every limit: the limit's index, and the node."""
+    pairs = np.array([(index, node) for index, nodes in enumerate(sides) for node in nodes], int).reshape(-1, 2)
+    return pairs[:, 0], pairs[:, 1]
+
+
 def _inequalities(graph: Graph) -> Iterator[Limit]:
-    """A node's bodies came from the nodes before it or from outside, and go on to those after it unless they can leave."""
+    """A node's bodies came from nodes before it or from outside, and go on to nodes after it if they cannot leave."""
     before, after, entering = defaultdict(list), defaultdict(list), _entering(graph)
     for source, target in graph.links:
         before[target].append(source)

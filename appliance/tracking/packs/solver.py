@@ -48,7 +48,7 @@ class Program:
     def doubtful(self, best: Solution, margin: float) -> set[int]:
         """The nodes that another group takes over in a runner-up costing under `margin` more for each body that strays.
 
-        Straying on to another's nodes is made that much cheaper. Those that are taken are set aside, until all stay put.
+        Straying on to another's nodes is made that much cheaper. The nodes taken are set aside, until all stay put.
         """
         group, source, target = self._moves.T
         others = np.pad((best.counts == 0) & best.counts.any(axis=0), ((0, 0), (0, 1)))
@@ -70,14 +70,17 @@ class Program:
         return Solution(counts, _routes(taken))
 
     def _values(self, costs: Floats) -> Ints:
-        """Flows are nearly always whole numbers unasked, and asking takes ten times as long."""
+        """Flows are nearly always whole numbers unasked, and asking is slow. So is the library's own presolve."""
         if not len(costs):
             if (self._constraint.lb > 0).any():
                 raise Infeasible
             return np.zeros(0, int)
         values = milp(costs, constraints=self._constraint, options={"presolve": False}).x
         if values is not None and np.abs(values - np.rint(values)).max() > 1e-6:
-            values = milp(costs, integrality=1, constraints=self._constraint, options={"mip_rel_gap": 0}).x
+            whole = np.ones(len(costs), int)
+            values = milp(
+                costs, integrality=whole, constraints=self._constraint, options={"presolve": False, "mip_rel_gap": 0}
+            ).x
         if values is None:
             raise Infeasible
         return np.rint(values).astype(int)

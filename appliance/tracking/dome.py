@@ -10,8 +10,9 @@ import numpy as np
 
 from appliance.arrays import Flags, Floats
 from appliance.rink.camera import View
+from appliance.rink.line import RacingLine
 from appliance.tracking import poses
-from appliance.tracking.floor import USUAL_MPS, Placement, leaning, setting_off, steering
+from appliance.tracking.floor import RINK_HALF_M, USUAL_MPS, Placement, leaning, setting_off, steering
 from appliance.tracking.horizon import Horizon, ground_from_rays
 from appliance.tracking.oval import Oval
 from appliance.tracking.poses import Posture
@@ -21,7 +22,7 @@ STRETCH = 4.0  # of the dip, so that at a usual slant a step in y is about as lo
 PER_RAD = np.array([RADIUS_M, RADIUS_M * STRETCH])
 NUDGES = np.array([(0.0, 0.0), (0.01, 0.0), (0.0, 0.01)])  # for derivatives
 FARTHEST_M = 140.0  # the opposite corner from the back of the stands, through a lens that is wider than guessed
-BEYOND_BLOCKS_M = 16.0  # the corners of the largest rink are 13 m outside the blocks
+RINK_SLACK_M = 3.0
 BUILDS = (0.7, 1.3)  # how far a body's size may be from what its place says
 USUAL_BUILD_S = 4.0  # how soon a body goes back to that size while it is not seen whole
 UNSTEERED_NOISE = 25.0  # m2/s3: with no track to go by, a curve is all unforeseen acceleration
@@ -87,6 +88,13 @@ class Dome:
             :, None, None
         ] ** 2
 
+    def on_rink(self, states: Floats) -> tuple[RacingLine, Floats] | None:
+        """By the oval, once there is one."""
+        if self.oval is None:
+            return None
+        points_m, ice_from_dome = self.on_ice(states[:, :2])
+        return self.oval.line, np.hstack([points_m, (ice_from_dome @ states[:, 2:, None])[..., 0]])
+
     def from_rays(self, rays: Floats) -> Floats:
         """Pan and dip."""
         dip = np.arctan2(-rays[:, 2], np.hypot(rays[:, 0], rays[:, 1]))
@@ -97,7 +105,7 @@ class Dome:
         rays = rays_from_points(points)
         held = (self.horizon.distances_m(rays) < FARTHEST_M) & (self.horizon.votes > 0)
         if self.oval and self.oval.whole:
-            held &= self.oval.line.track.outside_m(self.oval.rink_from_rays(rays)) < BEYOND_BLOCKS_M
+            held &= (np.abs(self.oval.rink_from_rays(rays)) - RINK_SLACK_M < RINK_HALF_M).all(axis=1)
         return held
 
     def px_per_m(self, view: View, points: Floats) -> Floats:

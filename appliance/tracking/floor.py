@@ -18,7 +18,7 @@ from appliance.tracking import poses
 from appliance.tracking.poses import Pose, Posture
 
 GRAVITY_MPS2 = 9.81
-STEER_BACK_S = 0.7  # how soon a drift across the track dies away
+STEER_BACK_S = 1.3  # how soon a drift across the track dies away
 ALONG_NOISE = 3.5  # m2/s3: starts and stops reach 5 m/s2
 ACROSS_NOISE = 2.5
 USUAL_MPS = 9.0
@@ -58,6 +58,9 @@ class Floor(Protocol):
 
     def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
         """(n, 2, 2) matrices that give the next velocity from the last, and (n, 2, 2) acceleration noise."""
+
+    def on_rink(self, states: Floats) -> tuple[RacingLine, Floats] | None:
+        """The racing line, and (n, 4) states in its frame, as well as they are known; None if not at all."""
 
     def from_rays(self, rays: Floats) -> Floats:
         """The (n, 2) points that rays meet, NaN if none."""
@@ -119,6 +122,10 @@ class Ice:
     def steer(self, states: Floats, sizes: Floats, steps_s: Floats) -> tuple[Floats, Floats]:
         """Turn with the track and stop drifting across it, the more so the more a person is skating along it."""
         return steering(self.line, states, steps_s)
+
+    def on_rink(self, states: Floats) -> tuple[RacingLine, Floats]:
+        """States are in the rink frame already."""
+        return self.line, states
 
     def from_rays(self, rays: Floats) -> Floats:
         """Where rays meet the ice."""

@@ -22,7 +22,7 @@ TRIED_PLACES = 16
 MOST_STEPS, USUAL_STEPS = 10, np.array([2, 2, 0.1, 0.1, 0.1, 0.01])
 FITTING_SHARE = 0.6  # of the samples must lie within two errors of the line
 TELLING_BEND = 0.1  # one less the length of the mean heading: about a quarter turn
-WHOLE_BEND = 0.5  # well over half a lap
+WHOLE_BEND = 0.35  # half a lap
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ def fit_oval(
         fit = least_squares(
             residuals, oval.numbers, x_scale=USUAL_STEPS, ftol=0.01, max_nfev=MOST_STEPS, args=(oval.direction,)
         )
+        if fit.x[1] > 0:  # turned half round it is the same oval, and progress along it must not jump between fits
+            fit.x[:3] = -fit.x[0], -fit.x[1], fit.x[2] + math.pi
         return Oval(line, oval.direction, fit.x)
 
     guesses = _guesses(strides[-1], horizon, line)

@@ -56,14 +56,17 @@ class Body:
 def predict(bodies: Sequence[Body], floor: Floor, step_s: float) -> None:
     """The Kalman prediction, forwards or backwards in time."""
     states = np.array([body.state for body in bodies])
-    turns, noise = floor.steer(states, np.array([body.size for body in bodies]), np.full(len(bodies), step_s))
+    sizes = np.array([body.size for body in bodies])
+    turns, noise = floor.steer(states, sizes, np.full(len(bodies), step_s))
+    sizes = floor.sizes_after(states, sizes, step_s)
     motion = np.tile(np.eye(4), (len(bodies), 1, 1))
     motion[:, :2, 2:], motion[:, 2:, 2:] = (np.eye(2) + turns) * (step_s / 2), turns
     spread = np.array([[step_s**2 / 3, step_s / 2], [step_s / 2, 1]]) * abs(step_s)
     added = (spread[:, None, :, None] * noise[:, None, :, None, :]).reshape(-1, 4, 4)
     covariances = motion @ np.array([body.covariance for body in bodies]) @ motion.transpose(0, 2, 1) + added
-    for body, state, covariance in zip(bodies, (motion @ states[..., None])[..., 0], covariances, strict=True):
-        body.state, body.covariance = state, covariance
+    states = (motion @ states[..., None])[..., 0]
+    for body, state, covariance, size in zip(bodies, states, covariances, sizes.tolist(), strict=True):
+        body.state, body.covariance, body.size = state, covariance, size
 
 
 def correct(bodies: Sequence[Body], points: Floats, weights: Floats) -> None:

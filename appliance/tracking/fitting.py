@@ -128,6 +128,8 @@ class Fitter:
         figure = Figure(window, one.placement, one.doubt_px2, one.margin_px, lift_m)
         if abs(time_s - one.body.born_s) < UPSTART_S or one.body.skater is None:
             figure.standing = UPSTART_STANDING
+        elif math.hypot(*one.body.state[2:]) < posture.FAST_MPS * one.body.size:
+            figure.excuse_legs()
         return figure
 
     def _tell_apart(self, windows: Sequence[Window], groups: Sequence[Sequence[tuple[Body, Figure]]]) -> None:

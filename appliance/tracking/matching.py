@@ -20,7 +20,7 @@ INDEPENDENT_CELLS = 20.0  # a silhouette's cells err together, and tell about as
 SWAY_M = 0.14  # how far a body may be from where its path puts it
 SEARCH_M = (0.2, 1.0)
 TOUCHING_M = 1.2
-BEHIND_PADS = 0.2  # legs that do not show against the pads are probably behind them
+BEHIND_PADS = 0.2
 LIMB_CLAIM = 0.04
 WEAK_VOTE = 0.012  # a cell that nobody claims more strongly belongs to nobody
 
@@ -62,9 +62,7 @@ class Figure:
         self.corner = np.array([self.area[1].start, self.area[0].start])
         self.cells_per_m2 = float(self.cells_from_pose[0, 0] * self.cells_from_pose[1, 1])
         self.margin = (margin_px / window.cell_px).astype(int)
-        self.trust = window.trust[self.area].copy()
-        lower = self.trust[max(0, round(self.centre[1]) - self.area[0].start) :]
-        lower[lower < 1] *= BEHIND_PADS
+        self.trust = window.trust[self.area]
         self.likeness: Image | None = None  # over the window: how well each cell's colour suits this person
         self.evidence: Image | None = None  # over the area: nats for each cell that this figure covers
         self.standing = 1.0  # how far others should leave its cells to it
@@ -78,6 +76,12 @@ class Figure:
         y += drop_m * d / CELL_M
         matrix = np.array([[a, b, x - area[1].start - (a + b) * middle], [c, d, y - area[0].start - (c + d) * middle]])
         return cv2.warpAffine(layer, matrix, (area[1].stop - area[1].start, area[0].stop - area[0].start))
+
+    def excuse_legs(self) -> None:
+        """Let legs that do not show against the pads cost next to nothing: they are probably behind them."""
+        self.trust = self.trust.copy()
+        lower = self.trust[max(0, round(self.centre[1]) - self.area[0].start) :]
+        lower[lower < 1] *= BEHIND_PADS
 
     def edges(self) -> Floats:
         """Left, top, right and bottom of the silhouette's mean box, in cells."""

@@ -25,6 +25,7 @@ UNGROUNDED_ERRORS_M = (0.2, 0.2, 0.2, 0.13, 0.08, 0.12)  # upwards, by posture, 
 EDGE_SLOPE, EDGE_FLOOR = 2.5, 1.35
 BETWEEN_POSTURES_SHARE = 0.2  # between the highest and the lowest, height tells of posture more than of size
 SNUG_M = 0.1
+STRIDE_M = 0.08  # how far the lowest skate moves up and down the picture
 LEGS_M = 0.35
 HELMET_REACH_M = 0.5
 
@@ -80,8 +81,10 @@ class Gauge:
             owned = soft_edges(np.minimum(np.maximum(EDGE_SLOPE * found - EDGE_FLOOR, 0), share.owned))
             owned += np.tile(figure.corner, 2)
             grounded, lift_m = _skates_show(window, owned), (owned[3] - edges[3]) / figure.cells_per_m
-            if grounded or lift_m > 0:  # skates behind the pads are at least as low as the legs that show
+            if grounded:
                 self._refine_lift(body, placement.pose, lift_m, step_s)
+            elif lift_m - STRIDE_M > self.lift_m(body, placement.pose):  # hidden skates are no higher than the legs
+                self._refine_lift(body, placement.pose, lift_m - STRIDE_M, step_s)
             if grounded and clear:
                 _refine_size(body, owned, edges, self._floor, step_s)
                 snug = bool(np.abs(owned - edges)[1::2].sum() < SNUG_M * figure.cells_per_m)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from appliance.arrays import Image
 from appliance.tracking import poses
 from appliance.tracking.bodies import Body
 from appliance.tracking.matching import Figure
@@ -10,6 +11,7 @@ from appliance.tracking.poses import Posture
 # Votes are in nats per cell times square metres. The right posture wins about 0.08 in a clear view.
 DOUBT = 0.012
 BEHIND_PADS_DOUBT = 0.04  # any height fits legs that are hidden, and each step misplaces the skates by a metre
+BEHIND_PADS_HURRY = 4.0  # so a fast skater there is taken to be racing
 DECIDED = 0.09
 UNLIKELY_PER_MPS = (0.02, 0.013, 0.008, 0.004, 0.0, 0.025)  # by posture
 SLOW_MPS = 4.0  # at this speed all postures are as likely
@@ -18,24 +20,28 @@ FALLEN_DOUBT = 0.1
 
 
 def vote(body: Body, figure: Figure, speed_mps: float, *, grounded: bool) -> None:
-    """Change the body's posture once a somewhat higher or lower one has explained the cells better for a while."""
+    """Change the body's posture once another has explained the cells better for a while; a new body's, at once."""
     if figure.evidence is None:
         return
-    own = figure.placement.pose
-    scores = {}
-    for posture in Posture:
-        if abs(posture - body.posture) <= 2 and (posture is not Posture.FALLEN or grounded or body.posture is posture):
-            other = poses.pose(posture, *figure.placement.angles_rad)
-            drops_m = {float(own.edges_m[side] - other.edges_m[side]) for side in (1, 3)}  # heads level, or skates
-            fits = (np.vdot(figure.draw(other.body, figure.area, drop_m), figure.evidence) for drop_m in drops_m)
-            prior = UNLIKELY_PER_MPS[posture] * (min(speed_mps, FAST_MPS) - SLOW_MPS) + FALLEN_DOUBT * (
-                posture is Posture.FALLEN
-            )
-            scores[posture] = float(max(fits)) / figure.cells_per_m2 - prior
-    legs = figure.trust[round(figure.edges()[3] - figure.corner[1]) - 2 :][:3]
-    doubt = BEHIND_PADS_DOUBT if body.confirmed and legs.size and legs.mean() < 0.8 else DOUBT
-    usual = scores.pop(body.posture)
-    body.votes = {one: max(0.0, body.votes.get(one, 0.0) + score - usual - doubt) for one, score in scores.items()}
+    legs = figure.trust[max(0, round(figure.edges()[3] - figure.corner[1]) - 2) :][:3]
+    behind_pads, fast = bool(legs.size and legs.mean() < 0.8), speed_mps > FAST_MPS
+    hurry_mps = (min(speed_mps, FAST_MPS) - SLOW_MPS) * (BEHIND_PADS_HURRY if behind_pads and fast else 1)
+    scores = {
+        posture: _fit(figure, figure.evidence, posture) - UNLIKELY_PER_MPS[posture] * hurry_mps
+        for posture in Posture
+        if (abs(posture - body.posture) <= 2 or not body.confirmed)
+        and (posture is not Posture.FALLEN or grounded or body.posture is posture)
+    }
+    usual = scores.pop(body.posture) + (BEHIND_PADS_DOUBT if behind_pads and not fast else DOUBT)
+    body.votes = {one: max(0.0, body.votes.get(one, 0.0) + score - usual) for one, score in scores.items()}
     best = max(body.votes, key=body.votes.__getitem__)
-    if body.votes[best] > DECIDED:
+    if body.votes[best] > DECIDED * body.confirmed:
         body.posture, body.votes = best, {}
+
+
+def _fit(figure: Figure, evidence: Image, posture: Posture) -> float:
+    """How well a posture explains the cells, with its head or else its skates where the figure has them."""
+    own, other = figure.placement.pose, poses.pose(posture, *figure.placement.angles_rad)
+    drops_m = {float(own.edges_m[side] - other.edges_m[side]) for side in (1, 3)}
+    nats = max(float(np.vdot(figure.draw(other.body, figure.area, drop_m), evidence)) for drop_m in drops_m)
+    return nats / figure.cells_per_m2 - FALLEN_DOUBT * (posture is Posture.FALLEN)

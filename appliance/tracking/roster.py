@@ -34,7 +34,10 @@ class Roster:
     def update(self, time_s: float, sightings: Sequence[Sighting], living: set[int]) -> Tracked:
         """Take one frame's sightings and the ids of the bodies that are still followed."""
         due = time_s - self._solved_s >= SOLVE_EVERY_S
-        self._unsettled += self._spinner.add(sightings, living, cut=due)
+        for strand in self._spinner.add(sightings, living, cut=due):
+            self._unsettled.append(strand)
+            if strand.skater is not None and self._routes[strand.skater][-1] is strand.previous:
+                self._routes[strand.skater].append(strand)
         changed = self._solve(time_s, max(time_s - WINDOW_S, min(time_s - 1.3, FOUNDING_S))) if due else set()
         live = {
             strand.skater: strand.sightings[-1]

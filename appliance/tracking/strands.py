@@ -34,7 +34,7 @@ class Strand:
         if previous is None:
             return cls([sighting], None, first=True)
         previous.continued = True
-        return cls([sighting], previous, first=first, skater=previous.skater, sure=previous.sure)
+        return cls([sighting], previous, first=first, skater=previous.skater, sure=previous.sure and not first)
 
     def settle(self) -> None:
         """Fix the owner for good, and let go of the past."""

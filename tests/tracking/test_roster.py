@@ -1,0 +1,102 @@
+"""Who is who, from made-up sightings."""
+
+import numpy as np
+
+from appliance.rink.line import RacingLine
+from appliance.rink.track import Track
+from appliance.tracking.bodies import Sighting
+from appliance.tracking.floor import Ice
+from appliance.tracking.poses import Posture
+from appliance.tracking.roster import Roster
+
+LINE = RacingLine(Track())
+STEP_S, MPS = 0.08, 11.0
+RED, GREEN, YELLOW, NAVY, BLACK, WHITE = (
+    (90, 100, 210),
+    (120, 90, 70),
+    (190, 50, 140),
+    (50, 150, 120),
+    (30, 128, 128),
+    (220, 128, 128),
+)
+
+
+def seen(time_s, body, ahead_m, helmet, *, suit=NAVY, rivals=()):
+    here, soon = LINE.points(ahead_m + MPS * np.array([time_s, time_s + 0.01]), np.zeros(2))
+    cells = np.array([[*helmet, -0.3, 0.05]] * 14 + [[*suit, -0.1, 0.5]] * 50 + [[*suit, 0.4, 0.5]] * 30, np.float32)
+    state = np.append(here, (soon - here) / 0.01)
+    return Sighting(
+        time_s, body, here, np.eye(2) * 100, state, (0, 0, 9, 9), 0.7, not rivals, rivals, Posture.RACING, 1.0, cells
+    )
+
+
+def run(seconds, people):
+    """`people(time_s)` gives the sightings. Returns each body's strands, in order."""
+    roster, strands = Roster(Ice(None, LINE)), {}
+    for time_s in np.arange(0, seconds, STEP_S).tolist():
+        sightings = people(time_s)
+        tracked = roster.update(time_s, sightings, {one.body for one in sightings})
+        strands |= dict.fromkeys(strand for route in tracked.routes.values() for strand in route)
+    roster.finish(seconds)
+    bodies = {strand.body for strand in strands}
+    return {body: sorted((one for one in strands if one.body == body), key=lambda one: one.start_s) for body in bodies}
+
+
+def pack_at_ten(first, second, *, swapped):
+    """Two skaters side by side from 10 to 11 s. If swapped, each body comes out on the other one."""
+
+    def people(time_s):
+        gap_m, close = min(2.0, 0.3 + abs(time_s - 10.5)), 10 <= time_s < 11
+        one, two = (2, 1) if swapped and time_s > 10.5 else (1, 2)
+        return [
+            seen(time_s, one, gap_m, first, rivals=(two,) * close),
+            seen(time_s, two, 0, second, rivals=(one,) * close),
+        ]
+
+    return run(20, people)
+
+
+def test_helmets_undo_a_swap_between_equal_suits():
+    bodies = pack_at_ten(RED, GREEN, swapped=True)
+    assert (bodies[1][-1].skater, bodies[2][-1].skater) == (bodies[2][0].skater, bodies[1][0].skater)
+    assert not any(strand.forked for strands in bodies.values() for strand in strands)
+
+
+def test_black_and_white_are_told_apart():
+    bodies = pack_at_ten(BLACK, WHITE, swapped=True)
+    assert bodies[1][-1].skater == bodies[2][0].skater != bodies[1][0].skater
+
+
+def test_a_pack_without_a_swap_changes_nothing():
+    assert [
+        len({strand.skater for strand in strands}) for strands in pack_at_ten(RED, GREEN, swapped=False).values()
+    ] == [1, 1]
+
+
+def test_twins_who_were_in_one_place_are_in_doubt():
+    assert all(any(strand.forked for strand in strands) for strands in pack_at_ten(RED, RED, swapped=False).values())
+
+
+def test_twins_come_back_into_view_in_their_order():
+    def people(time_s):
+        return [] if 8 < time_s < 12 else [seen(time_s, body + 10 * (time_s > 8), 6.0 * body, RED) for body in (1, 2)]
+
+    bodies = run(20, people)
+    assert [bodies[body + 10][-1].skater for body in (1, 2)] == [bodies[body][0].skater for body in (1, 2)]
+
+
+def test_an_id_outlasts_minutes_out_of_view_and_a_newcomer_does_not_take_it():
+    def people(time_s):
+        stays = [(0, 8, 1, 0, RED), (30, 40, 2, 5, YELLOW), (200, 210, 3, 47, RED)]
+        return [seen(time_s, *who) for since_s, until_s, *who in stays if since_s <= time_s < until_s]
+
+    first, newcomer, back = (strands[-1].skater for _, strands in sorted(run(210, people).items()))
+    assert first == back != newcomer
+
+
+def test_a_second_body_on_one_skater_for_a_moment_is_nobody():
+    def people(time_s):
+        ghost = 8 < time_s < 8.4
+        return [seen(time_s, 1, 0, RED, rivals=(2,) * ghost)] + [seen(time_s, 2, 0.3, RED, rivals=(1,))] * ghost
+
+    assert {strand.skater for strands in run(15, people).values() for strand in strands} <= {1, None}

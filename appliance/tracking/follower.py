@@ -60,6 +60,7 @@ class Follower:
         members = [[expected[index] for index in window.members if index < len(expected)] for window in glance.windows]
         fitted = self._fitter.fit(glance, members, step_s)
         if self._scout:
+            fitted.survivors[:] = self._scout.on_ice(glance.windows, fitted.survivors)
             self._scout.watch(fitted.survivors)
         self.bodies = [body for body, _ in fitted.survivors] + [one.body for one in dozing]
         self.people_px = [sighting.box for body, sighting in fitted.survivors if not self._is_scenery(body)]

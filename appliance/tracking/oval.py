@@ -105,16 +105,12 @@ def _laid(rays: Floats, horizon: Horizon, place_m: Floats, heading_rad: float) -
 
 def _residuals(oval: Oval, strides: Floats, finish_rays: Floats | None, horizon: Horizon) -> Floats:
     height, stretch, pitch_rad = oval.numbers[3:].tolist()
+    tipped_rad = pitch_rad - horizon.pitch_rad
+    behind_m = float(oval.line.track.outside_m(oval.numbers[:2])) - CAMERA_OUTSIDE_M
     parts = [
         _softened(oval.misses(strides).ravel()) * math.sqrt(min(1.0, INDEPENDENT / len(strides))),
-        np.array(
-            [
-                (height - math.log(horizon.height_m)) / HEIGHT_SPREAD,
-                stretch / (PANNED_STRETCH if horizon.panned else STILL_STRETCH),
-                (pitch_rad - horizon.pitch_rad) / PITCH_ERROR_RAD,
-                min(0.0, float(oval.line.track.outside_m(oval.numbers[:2])) - CAMERA_OUTSIDE_M),
-            ]
-        ),
+        _softened(np.array([(height - math.log(horizon.height_m)) / HEIGHT_SPREAD, tipped_rad / PITCH_ERROR_RAD])),
+        np.array([stretch / (PANNED_STRETCH if horizon.panned else STILL_STRETCH), min(0.0, behind_m)]),
     ]
     if finish_rays is not None:
         (inner_x, inner_y), (outer_x, _) = oval.rink_from_rays(finish_rays).tolist()

@@ -18,6 +18,7 @@ from appliance.tracking.captions import Captions
 from appliance.tracking.discovery import Overview
 from appliance.tracking.dome import Dome, rays_from_points
 from appliance.tracking.oval import fit_oval
+from appliance.tracking.poses import CELL_M
 from appliance.tracking.windows import Wanted, Window, cut_windows
 from appliance.video.frame import Frame
 
@@ -25,9 +26,13 @@ MOST_LUMPS = 8
 LEAST_CELLS = 16
 SMALLEST_SHARE = 0.03  # of the largest lump's area: the rest is blocks, limbs and noise
 MARGIN_M = 0.7
-HEIGHT_M = 0.9  # of a racing adult
+HEIGHT_M = 1.2  # of a racing adult with some reflection
+FAINT_CHANGE, JOIN = 30, np.ones((3, 3), np.uint8)  # keep a white suit in one piece
+LEAST_BOLD_CELLS = 8
+FINEST_PX = 1.3  # in finer cells a distant body is mostly blur, and seems fat
+ROOM, LONE_SHARE = 0.5, 0.7  # a limb or a helmet has more body this near it, in roots of its area
 FLATTEST = 0.4  # height over width; a flatter lump is a train, or a caption
-SURELY_BODY = 0.6
+SURELY_BODY = 0.5
 EAGER_VOTES, LATER_EVERY_S = 150, 1.0
 TELLING_PAN_RAD = 0.3
 STRIDE_S = 0.4  # a path is sampled in chords this long
@@ -35,6 +40,7 @@ RACING_MPS = (4.5, 18.0)
 LEAST_STRIDES, MOST_STRIDES = 4, 240
 NEW_SHARE = 0.15  # the oval is fitted again once this share of the strides is new
 WELL_SEEN = 0.45
+STRANDED_ICE = 0.08  # with less ice than this behind and round it, a body is not on the rink
 
 
 class Scout:
@@ -59,12 +65,18 @@ class Scout:
         if self._dome.horizon.votes > EAGER_VOTES and frame.time_s - self._looked_s < LATER_EVERY_S:
             return
         self._looked_s = frame.time_s
-        windows = cut_windows(frame, view, self._venue, self._forest, _bold_lumps(overview), overview.ice_luma)
+        windows = cut_windows(frame, view, self._venue, self._forest, _lumps(overview), overview.ice_luma)
         self.captions.hide(windows, frame.size)
         people = np.array([one for window in windows for one in _people(window)]).reshape(-1, 3)
         rays = view.rays_from_pixels(people[:, :2])
         off_axis = rays @ view.tripod_from_camera[:, 2]
         self._dome.horizon.vote(rays, view.focal_px / people[:, 2] / off_axis**1.5)
+
+    def on_ice(
+        self, windows: Sequence[Window], survivors: Sequence[tuple[Body, Sighting]]
+    ) -> list[tuple[Body, Sighting]]:
+        """Those bodies that have not slid off into the stands, where any movement seems a person."""
+        return [(body, one) for body, one in survivors if not _stranded(one, windows)]
 
     def watch(self, survivors: Sequence[tuple[Body, Sighting]]) -> None:
         """Note the strides of those who are fast, and now and then fit the oval to them."""
@@ -88,31 +100,48 @@ class Scout:
             self._new_strides += 1
 
 
-def _bold_lumps(overview: Overview) -> list[Wanted]:
-    """The largest strong changes to the ice, each at the scale that would make it one person."""
-    stats = cv2.connectedComponentsWithStats(overview.bold_on_ice().view(np.uint8))[2][1:]
-    stats = stats[(stats[:, 4] >= LEAST_CELLS) & (stats[:, 3] > FLATTEST * stats[:, 2])]
+def _stranded(sighting: Sighting, windows: Sequence[Window]) -> bool:
+    left, top, width, height = sighting.box
+    edges_px = np.array([(left - width / 2, top), (left + 1.5 * width, top + 1.25 * height)])
+    for window in windows:
+        if window.holds(edges_px.mean(axis=0)):
+            (left, top), (right, bottom) = window.cells_from_pixels(edges_px).clip(0).astype(int).tolist()
+            area = np.s_[top : bottom + 1, left : right + 1]
+            ice = window.ice[area][window.trust[area] > 0]
+            return bool(ice.size and ice.mean() < STRANDED_ICE)
+    return False
+
+
+def _lumps(overview: Overview) -> list[Wanted]:
+    """The largest changes with a strong part before ice, each at the scale that would make it one person."""
+    changed = cv2.morphologyEx((overview.change > FAINT_CHANGE).view(np.uint8), cv2.MORPH_CLOSE, JOIN)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(changed)
+    bold = np.bincount(labels[overview.bold_on_ice()], minlength=len(stats))
+    bold[stats[:, 3] < FLATTEST * stats[:, 2]] = bold[0] = 0
     wanted = []
-    for left, top, width, height, area in stats[np.argsort(-stats[:, 4], kind="stable")[:MOST_LUMPS]].tolist():
-        if area >= SMALLEST_SHARE * stats[:, 4].max():
-            scale = height / HEIGHT_M
+    for label in np.argsort(-bold, kind="stable")[:MOST_LUMPS]:
+        if bold[label] >= max(LEAST_BOLD_CELLS, SMALLEST_SHARE * bold.max()):
+            left, top, width, height = (stats[label, :4] * overview.cell_px).tolist()
+            scale = max(height / HEIGHT_M, FINEST_PX / CELL_M)
             edges = np.array([left, top, left + width, top + height]) + np.array([-1, -1, 1, 1]) * MARGIN_M * scale
-            wanted.append(Wanted(edges * overview.cell_px, scale * overview.cell_px))
+            wanted.append(Wanted(edges, scale))
     return wanted
 
 
 def _people(window: Window) -> list[tuple[float, float, float]]:
-    """For the large lumps that stand on ice: the pixel under each, and the pixels per metre that its size tells of."""
+    """For lone lumps that stand on ice: the pixel under each, and the pixels per metre that its size tells of."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats((window.body > SURELY_BODY).view(np.uint8))
-    rows, columns = labels.shape
     people = []
     for label in np.argsort(-stats[1:, 4], kind="stable")[:MOST_LUMPS] + 1:
         left, top, width, height, cells = stats[label].tolist()
-        whole = min(left, top, columns - left - width, rows - top - height) > 0
-        skates = np.array([left + (width - 1) / 2, top + height - 1])
-        if whole and cells >= max(LEAST_CELLS, stats[1:, 4].max() / 3) and window.ice_under(skates):
-            lump = (labels == label).astype(np.float32)
-            if usual_m2 := stature.area_m2(lump):
+        skates, reach = np.array([left + (width - 1) / 2, top + height - 1]), round(math.sqrt(cells) * ROOM)
+        if cells < max(LEAST_CELLS, stats[1:, 4].max() / 3) or min(left, top) < reach or not window.ice_under(skates):
+            continue
+        room = np.s_[top - reach : top + height + reach, left - reach : left + width + reach]
+        whole = window.trust[room].shape == (height + 2 * reach, width + 2 * reach) and window.trust[room].all()
+        if whole and cells > LONE_SHARE * window.body[room].sum():
+            usual_m2 = stature.area_m2((labels[room] == label).astype(np.float32))
+            if usual_m2 is not None:
                 x, y = window.pixels_from_cells(skates).tolist()
                 people.append((x, y, math.sqrt(cells / usual_m2) * window.cell_px))
     return people

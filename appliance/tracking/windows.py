@@ -20,7 +20,7 @@ ICE_CHROMA = 40  # and no further than this from grey
 FULL_VOTE, FAINTEST = 0.8, 0.25
 PATCH_CELLS = (5, 5)
 NEARBY = np.ones((40, 15), np.uint8)
-UNDERFOOT_CELLS, UNDERFOOT_TRUST = 6, 0.8
+UNDERFOOT_CELLS, ANKLE_CELLS, UNDERFOOT_ICE = 6, 4, 0.7  # how far round skates there is ice, and what share
 OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
 
 
@@ -42,6 +42,7 @@ class Window:
     picture: Image  # YUV
     body: Image  # how likely each cell shows a person
     trust: Image  # how far an empty cell shows that nobody is there; 0 beyond the picture
+    ice: Flags  # where ice is behind the cell; by the picture itself where the panorama knows nothing
 
     def holds(self, pixel: Floats) -> bool:
         """Whether a place in the picture is in this window."""
@@ -49,13 +50,11 @@ class Window:
         return bool(0 <= x < self.body.shape[1] and 0 <= y < self.body.shape[0])
 
     def ice_under(self, cell: Floats) -> bool:
-        """Whether there is bare ice round and below a place in this window, as there is at somebody's skates."""
+        """Whether a place in this window has ice below and behind it, as skates have and heads above white pads not."""
         column, row = np.rint(cell).astype(int).tolist()
-        area = (
-            slice(row + 1, row + 1 + UNDERFOOT_CELLS),
-            slice(max(0, column - UNDERFOOT_CELLS), column + UNDERFOOT_CELLS),
-        )
-        return bool(self.trust[area].size and self.trust[area].mean() > UNDERFOOT_TRUST)
+        ice = self.ice[:, max(0, column - UNDERFOOT_CELLS) : column + UNDERFOOT_CELLS]
+        below, behind = ice[row + 1 : row + 1 + UNDERFOOT_CELLS], ice[max(0, row - ANKLE_CELLS) : row + 1]
+        return bool(below.size and below.mean() > UNDERFOOT_ICE and behind.mean() > UNDERFOOT_ICE)
 
     def cells_from_pixels(self, pixels: Floats) -> Floats:
         """(..., 2) places in this window."""
@@ -87,8 +86,11 @@ def cut_windows(
     for group, box, picture, background, seen, body in zip(
         groups, boxes, pictures, backgrounds, known, bodies, strict=True
     ):
-        trust = np.where(icy(background, ice_luma) | ~seen, np.float32(1), np.float32(OFF_ICE_TRUST))
-        window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, _bolder(body), trust)
+        ice = icy(background, ice_luma)
+        trust = np.where(ice | ~seen, np.float32(1), np.float32(OFF_ICE_TRUST))
+        if not seen.all():
+            ice = np.where(seen, ice, icy(picture, ice_luma))
+        window = Window(group, np.array(box[:2]), box[2] / picture.shape[1], picture, _bolder(body), trust, ice)
         _blank_beyond(window, frame.size)
         windows.append(window)
     return windows

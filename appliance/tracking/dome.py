@@ -61,15 +61,16 @@ class Dome:
         azimuths_rad = np.arctan2(towards[:, 1], towards[:, 0]) - np.arctan2(facing[:, 1], facing[:, 0])
         distances_m = self.horizon.distances_m(rays[::3])
         elevations_rad = np.arcsin(np.minimum(self.horizon.height_m / distances_m, 1))
-        looks = np.column_stack([leans_rad, azimuths_rad, elevations_rad, sizes, distances_m]).tolist()
+        levels = np.cos(states[:, 1] / PER_RAD[1])
+        looks = np.column_stack([leans_rad, azimuths_rad, elevations_rad, sizes, distances_m, levels]).tolist()
         placements = []
-        for px, step, posture, (lean, azimuth, elevation, size, distance_m) in zip(
+        for px, step, posture, (lean, azimuth, elevation, size, distance_m, level) in zip(
             pixels[:, 0], steps, postures, looks, strict=True
         ):
             forward, left, up = poses.centre_m(posture, lean)
             right = left * math.cos(azimuth) - forward * math.sin(azimuth)
             nearer = forward * math.cos(azimuth) + left * math.sin(azimuth)
-            scale = step * (size, size * STRETCH)
+            scale = step * (size / level, size * STRETCH)
             centre_px = px + scale @ (right, nearer * math.sin(elevation) - up * math.cos(elevation))
             angles = (lean, azimuth, elevation)
             placements.append(Placement(poses.pose(posture, *angles), centre_px, scale, step, distance_m, angles))

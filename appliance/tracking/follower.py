@@ -26,7 +26,7 @@ from appliance.video.frame import Frame
 MOST_BODIES = 60  # twice a full practice
 DISCOVER_EVERY_S = 0.19
 SAMPLE_EVERY_S = 0.1
-DOZE_MPS, DOZE_AFTER_S = 4.0, 6.0  # slower than this, every other look is enough
+DOZE_MPS, DOZE_AFTER_S = 4.0, 8.0  # slower than this, every other look is enough
 CONFIRM_S = 0.25
 MAX_STEP_S = 0.7  # after a longer gap in the video, everybody is found afresh
 RECENT_GLANCES = 16

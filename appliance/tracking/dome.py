@@ -54,7 +54,7 @@ class Dome:
         steps = (pixels[:, 1:] - pixels[:, :1]).transpose(0, 2, 1) / NUDGES[1, 0]
         points_m, ice_from_dome = self._on_ice(rays)
         facing = (ice_from_dome @ states[:, 2:, None])[..., 0]
-        leans_rad = np.zeros(len(states))
+        leans_rad: Floats = np.zeros(len(states))
         if self.oval:
             leans_rad, facing = leaning(self.oval.line, self.oval.direction, np.hstack([points_m, facing]))
         towards = ice_from_dome[:, :, 1]
@@ -81,7 +81,8 @@ class Dome:
         ends = np.vstack([states[:, :2], states[:, :2] + states[:, 2:] * steps_s[:, None]])
         points_m, ice_from_dome = self.on_ice(ends)
         before, after = ice_from_dome[: len(states)], np.linalg.inv(ice_from_dome[len(states) :])
-        turns, noise = np.eye(2), UNSTEERED_NOISE * np.eye(2)
+        turns: Floats = np.eye(2)
+        noise: Floats = UNSTEERED_NOISE * np.eye(2)
         if self.oval:
             velocities = (before @ states[:, 2:, None])[..., 0]
             turns, noise = steering(self.oval.line, np.hstack([points_m[: len(states)], velocities]), steps_s)
@@ -99,7 +100,7 @@ class Dome:
     def from_rays(self, rays: Floats) -> Floats:
         """Pan and dip."""
         dip = np.arctan2(-rays[:, 2], np.hypot(rays[:, 0], rays[:, 1]))
-        return np.column_stack([np.arctan2(-rays[:, 1], rays[:, 0]), dip]) * PER_RAD
+        return np.asarray(np.column_stack([np.arctan2(-rays[:, 1], rays[:, 0]), dip]) * PER_RAD)
 
     def holds(self, points: Floats) -> Flags:
         """Whether points are near enough to be on the rink. None is until somebody has shown the scale."""
@@ -107,7 +108,7 @@ class Dome:
         held = (self.horizon.distances_m(rays) < FARTHEST_M) & (self.horizon.votes > 0)
         if self.oval and self.oval.whole:
             held &= (np.abs(self.oval.rink_from_rays(rays)) - RINK_SLACK_M < RINK_HALF_M).all(axis=1)
-        return held
+        return np.asarray(held)
 
     def px_per_m(self, view: View, points: Floats) -> Floats:
         """The horizon gives the scale."""
@@ -130,7 +131,8 @@ class Dome:
         """Any racing speed along the track; or, with none known, in any direction."""
         points_m, ice_from_dome = self.on_ice(point[None])
         dome_from_ice = np.linalg.inv(ice_from_dome[0])
-        racing, doubt = np.zeros(2), USUAL_MPS**2 * np.eye(2)
+        racing: Floats = np.zeros(2)
+        doubt: Floats = USUAL_MPS**2 * np.eye(2)
         if self.oval:
             racing, doubt = setting_off(self.oval.line, self.oval.direction, points_m[0])
         return dome_from_ice @ racing, dome_from_ice @ doubt @ dome_from_ice.T + (UNFORESEEN_MPS * size) ** 2 * np.eye(

@@ -67,7 +67,7 @@ class Window:
 
 def overlapping(edges: Floats, others: Floats) -> Image:
     """(n, m) flags: which of (n, 4) boxes, given by their edges, overlap which of (m, 4)."""
-    return ((edges[:, None, :2] < others[:, 2:]) & (others[:, :2] < edges[:, None, 2:])).all(axis=2)
+    return np.asarray(((edges[:, None, :2] < others[:, 2:]) & (others[:, :2] < edges[:, None, 2:])).all(axis=2))
 
 
 def cut_windows(

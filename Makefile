@@ -7,7 +7,7 @@ PAGE := appliance/web/static/index.html
 NODE_MODULES := $(APP)/node_modules/.package-lock.json
 NEED := PYTHON=$(PYTHON) sh packaging/need.sh
 
-.PHONY: demo install test lint format page wheel models test-v4l2 clean build-tools test-tools
+.PHONY: demo install test bench lint format page wheel models test-v4l2 clean build-tools test-tools
 .NOTPARALLEL:
 
 demo: install
@@ -36,6 +36,10 @@ wheel: $(VENV)/.installed-dev
 
 models: $(VENV)/.installed
 	$(VENV)/bin/python -m appliance.training
+
+bench: $(VENV)/.installed-dev
+	$(VENV)/bin/python -m tests.bench.accuracy
+	$(VENV)/bin/python -m tests.bench.packs
 
 # Boots a guest kernel with a virtual camera. Needs root and takes minutes, so `test` leaves it out.
 test-v4l2:

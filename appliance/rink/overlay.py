@@ -13,12 +13,13 @@ from appliance.rink.warp import cropped
 from appliance.video.frame import Frame
 
 PICTURES = 6  # in different directions; scenery does not put the same edge in the same place in all of them
-EVERY_S = 0.25  # a skater whom the camera follows does not hold a pose through all of them
+EVERY_S = 0.25
 APART = 0.1  # widths of the picture
 MIN_EDGE = 4  # grey levels per cell. Only upright edges count, since the pads' top stays level in a pan.
 MIN_EDGE_CELLS = 4  # within reach of each other
 REACH_CELLS = (11, 7)  # across and down: to the next letter, and over digits that change
 BACKING_CELLS = (31, 7)  # how far the plain box behind a text may run on
+SUBJECT = (0.22, 0.12, 0.76, 0.88)  # top, left, bottom, right: where an operator holds the skaters nearly still
 STEADY_LEVELS = 12
 BORDER_LEVEL = 24  # black, with a capture card's noise
 
@@ -61,6 +62,8 @@ class Overlay:
 def _burned_in(pictures: Sequence[Image]) -> Flags:
     edges = np.array([cv2.Sobel(picture, cv2.CV_16S, 1, 0) for picture in pictures])
     lasting = (edges.min(axis=0) > 8 * MIN_EDGE) | (edges.max(axis=0) < -8 * MIN_EDGE)
+    top, left, bottom, right = np.multiply(SUBJECT, lasting.shape * 2).astype(int)
+    lasting[top:bottom, left:right] = False
     dark = np.max(pictures, axis=0) < BORDER_LEVEL
     border = dark.all(axis=0) | dark.all(axis=1)[:, None]
     near_edges = cv2.boxFilter(lasting.view(np.uint8), -1, REACH_CELLS, normalize=False) >= MIN_EDGE_CELLS

@@ -8,22 +8,22 @@ from appliance.rink.track import Track
 from appliance.simulator.camera import Camera
 
 TAP_ERROR_PX = 1.0
-POINTS = 6
+POINTS, FEWEST_POINTS = 11, 6
 FIRST_LAP_S = 14.0  # a moving camera is tapped within this time
 EDGE = 0.03  # nobody taps closer to the picture's edge than this share of it
 
 
 def points_toml(rng: np.random.Generator, camera: Camera, track: Track, times_s: Floats) -> str:
-    """The first, middle and last block of each curve; where some are out of view, other marks spread over the ice."""
+    """The first, middle and last block of each curve, if in view, and other marks spread over the ice."""
     blocks_m = track.blocks_m()[[0, 3, 6, 7, 10, 13]]
     marks_m = np.array([(x, y) for x in (-20, -14, -7.2, -3, 0, 3, 7.2, 14, 20) for y in (-11, -7, 0, 7, 11)])
     places_m = np.pad(np.vstack([blocks_m, marks_m]), ((0, 0), (0, 1)))
     moments_s, off_centre = _best_moments(camera, places_m[:, None], times_s)
     seen = np.flatnonzero(np.isfinite(off_centre))
-    if len(seen) < POINTS:
+    if len(seen) < FEWEST_POINTS:
         raise UserError("The camera sees too little of the ice to be calibrated; film for longer or try another seed.")
     chosen = [index for index in seen if index < len(blocks_m)] or [seen[0]]
-    while len(chosen) < POINTS:
+    while len(chosen) < min(POINTS, len(seen)):
         chosen.append(seen[np.linalg.norm(places_m[seen, None] - places_m[chosen], axis=2).min(axis=1).argmax()])
     return "\n".join(
         f"[[point]]\ntime_s = {moments_s[index]:.3f}\npixel = {_tap(rng, camera, moments_s[index], places_m[index])}\n"

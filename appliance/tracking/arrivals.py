@@ -17,6 +17,7 @@ TRAIN_PACE_ERROR = 0.008  # the same, once the others of the train have shown ho
 SPEED_ERROR_MPS = 1.8
 SKATING_MPS = 2.0
 FASTEST_MPS = 17.0
+SWERVE_M, SWERVE_MPS, SWERVE_MPS2 = 3.0, 7.0, 20.0  # nobody strays further from a straight course
 COAST_S = 1.5  # how long somebody off the track is taken to carry straight on
 TAIL = 4.0  # degrees of freedom: misses have heavy tails
 
@@ -66,20 +67,23 @@ class Waypoint:
     time_s: float
     state: Floats
     size: float
-    on_line: tuple[float, float, float] | None  # progress, width, and speed along it
+    on_line: tuple[float, float, float, float] | None  # progress, width, speed along it, and its length
 
     @classmethod
     def among(cls, sightings: list[Sighting], at: Sighting, floor: Floor) -> "Waypoint":
         """The waypoint at one sighting, with the pace taken over its neighbours."""
         state = np.append(at.state[:2], sightings[-1].state[2:])
-        if not isinstance(floor, Ice):
+        rink = floor.on_rink(np.array([one.state for one in (at, *sightings[len(sightings) // 2 :])]))
+        if rink is None:
             return cls(at.time_s, state, at.size, None)
-        states = np.array([one.state for one in sightings[len(sightings) // 2 :]])
-        flow = floor.line.flow(states[:, :2])
-        (progress_m,), (wide_m,) = floor.line.progress(at.state[None, :2])
+        line, place, states = rink[0], rink[1][:1, :2], rink[1][1:]
+        flow = line.flow(states[:, :2])
+        (progress_m,), (wide_m,) = line.progress(place)
         pace_mps = float((states[:, 2:] * flow.forward).sum(axis=1).mean())
         skating = flow.on_track[-1] > 0.5 and abs(pace_mps) > SKATING_MPS
-        return cls(at.time_s, state, at.size, (float(progress_m), float(wide_m), pace_mps) if skating else None)
+        return cls(
+            at.time_s, state, at.size, (float(progress_m), float(wide_m), pace_mps, line.lap_m) if skating else None
+        )
 
 
 def arrival(left: Waypoint, back: Waypoint, floor: Floor) -> Arrival:
@@ -88,8 +92,12 @@ def arrival(left: Waypoint, back: Waypoint, floor: Floor) -> Arrival:
     scale = 1.0 if isinstance(floor, Ice) else (left.size + back.size) / 2
     (x, y, vx, vy), (x2, y2, vx2, vy2) = (left.state / scale).tolist(), (back.state / scale).tolist()
     reachable = math.hypot(x2 - x, y2 - y) < 4 + FASTEST_MPS * gap_s
-    if isinstance(floor, Ice) and left.on_line and back.on_line:
-        (start_m, wide_m, pace_mps), (stop_m, wide2_m, pace2_mps), lap_m = left.on_line, back.on_line, floor.line.lap_m
+    if not isinstance(floor, Ice):
+        swerve_m = math.hypot(x2 - x - vx * gap_s, y2 - y - vy * gap_s)
+        reachable &= swerve_m < SWERVE_M + SWERVE_MPS2 * gap_s**2 / 2
+        reachable &= math.hypot(vx2 - vx, vy2 - vy) < SWERVE_MPS + SWERVE_MPS2 * abs(gap_s)
+    if left.on_line and back.on_line:
+        (start_m, wide_m, pace_mps, _), (stop_m, wide2_m, pace2_mps, lap_m) = left.on_line, back.on_line
         unseen_m = (2 * pace_mps + pace2_mps) / 3 * gap_s
         ahead_m = (stop_m - start_m - unseen_m + lap_m / 2) % lap_m - lap_m / 2
         return Arrival(gap_s, ahead_m, wide2_m - wide_m, pace2_mps - pace_mps, unseen_m, True, reachable)

@@ -9,12 +9,12 @@ import numpy as np
 
 from appliance.arrays import Box
 from appliance.tracking.bodies import Body, Sighting, predict
-from appliance.tracking.fitting import Expected, Fitter, Glance
-from appliance.tracking.floor import Floor
+from appliance.tracking.fitting import LOST_AFTER_S, Expected, Fitter, Glance
+from appliance.tracking.floor import Floor, Placement
 from appliance.tracking.measuring import box_within
+from appliance.tracking.strands import WELL_SEEN
 
 RESTART_DOUBT = np.diag([0.2, 0.2, 1.0, 1.0]) ** 2
-WELL_SEEN = 0.35
 
 
 def way_in(first: Sequence[Sighting], glances: Sequence[Glance], floor: Floor) -> list[Sighting]:
@@ -26,24 +26,10 @@ def way_in(first: Sequence[Sighting], glances: Sequence[Glance], floor: Floor) -
         time_s = glance.time_s
         if time_s < first[0].time_s:
             placement = floor.place(glance.view, body.state[None], [body.posture], np.array([body.size]))[0]
-            box = box_within(placement.edges_px(), glance.view.size)
-            if not box[2] * box[3]:
+            coasted = _coasted(body, placement, glance)
+            if not coasted.box[2] * coasted.box[3]:
                 return before[::-1]
-            before.append(
-                Sighting(
-                    time_s,
-                    body.id,
-                    body.state[:2],
-                    np.zeros((2, 2)),
-                    body.state,
-                    box,
-                    0.0,
-                    False,
-                    (),
-                    body.posture,
-                    body.size,
-                )
-            )
+            before.append(coasted)
     return []
 
 
@@ -58,7 +44,11 @@ def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fi
     frames, time_s = [], glances[-1].time_s
     for glance in reversed(glances):
         expected = fitter.expect(bodies, glance.view, glance.time_s - time_s)
-        survivors = fitter.fit(glance, _members(expected, glance), time_s - glance.time_s).survivors
+        members, unseen = _members(expected, glance)
+        survivors = fitter.fit(glance, members, time_s - glance.time_s).survivors
+        for body, placement in ((one.body, one.placement) for one in unseen):
+            body.missing_s += time_s - glance.time_s
+            survivors += [(body, _coasted(body, placement, glance))] * (body.missing_s <= LOST_AFTER_S)
         bodies, found, time_s = [body for body, _ in survivors], [one for _, one in survivors], glance.time_s
         for one in (one for one in sightings if one.time_s == time_s and one.body in last):
             if last[one.body].time_s <= time_s:
@@ -71,14 +61,20 @@ def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fi
     return frames[::-1]
 
 
-def _members(expected: Sequence[Expected], glance: Glance) -> list[list[Expected]]:
-    members: list[list[Expected]] = [[] for _ in glance.windows]
+def _members(expected: Sequence[Expected], glance: Glance) -> tuple[list[list[Expected]], list[Expected]]:
+    """Those in each window, and those where nobody was looking."""
+    members: list[list[Expected]] = [[] for _ in range(len(glance.windows) + 1)]
     for one in expected:
-        for own, window in zip(members, glance.windows, strict=True):
-            if window.holds(one.placement.centre_px):
-                own.append(one)
-                break
-    return members
+        holders = (index for index, window in enumerate(glance.windows) if window.holds(one.placement.centre_px))
+        members[next(holders, -1)].append(one)
+    return members[:-1], members[-1]
+
+
+def _coasted(body: Body, placement: Placement, glance: Glance) -> Sighting:
+    box, weight = box_within(placement.edges_px(), glance.view.size), np.zeros((2, 2))
+    return Sighting(
+        glance.time_s, body.id, body.state[:2], weight, body.state, box, 0.0, False, (), body.posture, body.size
+    )
 
 
 def _covers(box: Box, other: Box) -> bool:

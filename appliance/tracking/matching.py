@@ -18,7 +18,7 @@ EMPTY_COST = 2.0  # nats, for a cell of a silhouette that shows ice
 SOLID = 1.6  # a mean silhouette is faint at the limbs; this much bolder it hides what a real one hides
 INDEPENDENT_CELLS = 20.0  # a silhouette's cells err together, and tell about as much as this many would
 SWAY_M = 0.14  # how far a body may be from where its path puts it
-SEARCH_M = (0.2, 1.0)
+SEARCH_M = (0.2, 1.8)  # a new body may be going either way
 TOUCHING_M = 1.2
 BEHIND_PADS = 0.2
 LIMB_CLAIM = 0.04
@@ -36,7 +36,7 @@ def search_px(placement: Placement, doubt_px2: Floats) -> Floats:
 def extent_px(placement: Placement, margin_px: Floats) -> Floats:
     """Left, top, right and bottom of all that a silhouette can cover when moved by up to the margin."""
     reach_px = margin_px + LIMB_M * placement.px_per_m
-    return placement.edges_px() + np.concatenate([-reach_px, reach_px])
+    return np.asarray(placement.edges_px() + np.concatenate([-reach_px, reach_px]))
 
 
 class Figure:
@@ -150,7 +150,7 @@ def _summit(values: Floats, index: int) -> float:
     if not 0 < index < len(values) - 1:
         return index
     before, peak, after = values[index - 1 : index + 2].tolist()
-    return index + (after - before) / (2 * (2 * peak - before - after) + 1e-9)
+    return index + float(after - before) / float(2 * (2 * peak - before - after) + 1e-9)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from appliance.tracking.strands import Strand, Tracked
 SOLVE_EVERY_S = 0.49
 WINDOW_S = 3.5  # with timing's own second, every lap is final within 5 s
 FOUNDING_S = 0.5  # those who are there from the start can be nobody else, and are settled early to learn their looks
-KEEP_S = 7.0
+KEEP_S = 9.0  # longer than the opening, which timing gets all at once
 SURE_MARGIN = 2.5  # nats per skater who would change route; a swap of two must be 150 times less likely
 MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
 GLIMPSE_S, FORGET_GLIMPSE_S = 2.0, 20.0  # somebody seen this briefly is forgotten after this long

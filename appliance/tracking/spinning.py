@@ -62,10 +62,12 @@ class Spinner:
         }
 
     def _places(self, sightings: Sequence[Sighting]) -> list[int]:
-        if not isinstance(self._floor, Ice) or all(one.cells is None for one in sightings):
+        sampled = any(one.cells is not None for one in sightings)
+        rink = self._floor.on_rink(np.array([one.state for one in sightings])) if sampled else None
+        if rink is None:
             return [0] * len(sightings)
-        progress_m, _ = self._floor.line.progress(np.array([one.state[:2] for one in sightings]))
-        return [int(place) % PLACES for place in progress_m * (PLACES / self._floor.line.lap_m)]
+        line, states = rink
+        return [int(place) % PLACES for place in line.progress(states[:, :2])[0] * (PLACES / line.lap_m)]
 
     def _note_rivals(self, one: Sighting, other: Sighting) -> None:
         scale = 1.0 if isinstance(self._floor, Ice) else one.size

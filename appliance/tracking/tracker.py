@@ -22,7 +22,7 @@ from appliance.tracking.roster import Roster
 from appliance.tracking.strands import Tracked
 from appliance.video.frame import Frame
 
-OPENING_S = 5.5  # long enough for a pack to leave the starting line and open
+OPENING_S = 7.5  # long enough for a pack to leave the starting line and open
 KNOWN_BUILD_S = 1.0
 LESSON_EVERY_S = 0.18
 MIN_LESSON_CELLS = 24

@@ -53,7 +53,7 @@ class Dome:
         pixels = view.pixels_from_rays(rays).reshape(-1, 3, 2)
         steps = (pixels[:, 1:] - pixels[:, :1]).transpose(0, 2, 1) / NUDGES[1, 0]
         points_m, ice_from_dome = self._on_ice(rays)
-        facing = (ice_from_dome @ states[:, 2:, None])[..., 0]
+        facing: Floats = (ice_from_dome @ states[:, 2:, None])[..., 0]
         leans_rad: Floats = np.zeros(len(states))
         if self.oval:
             leans_rad, facing = leaning(self.oval.line, self.oval.direction, np.hstack([points_m, facing]))

@@ -9,6 +9,9 @@ from appliance.arrays import Box, Floats, Image
 from appliance.tracking.floor import Floor
 from appliance.tracking.poses import Posture
 
+# Shares of a mean silhouette that show a body: in full view; enough to go by; and the least that counts as seen.
+WHOLE, WELL_SEEN, MIN_SEEN = 0.7, 0.35, 0.15
+
 
 @dataclass(frozen=True, slots=True)
 class Sighting:

@@ -3,22 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from appliance.arrays import Floats, Image
 from appliance.rink.camera import View
 from appliance.tracking import measuring, posture
-from appliance.tracking.bodies import Body, Sighting, correct, predict
+from appliance.tracking.bodies import MIN_SEEN, WELL_SEEN, Body, Sighting, correct, predict
 from appliance.tracking.floor import Floor, Placement
 from appliance.tracking.identity_forest import IdentityForest
 from appliance.tracking.matching import Figure, Share, fit, search_px, share_out
-from appliance.tracking.measuring import Gauge, Measurement
+from appliance.tracking.measuring import Gauge
 from appliance.tracking.windows import Window
 
 LOST_AFTER_S = 0.4
 HIDDEN_RATE = 0.2  # somebody hidden is kept five times as long as somebody absent
-MIN_SEEN = 0.15
 MOSTLY_ABSENT = 0.6
 DOUBLE_M, MIN_APART_M = 0.25, 0.9  # two bodies this close in the picture and on the ice are one person
 UPSTART_S, UPSTART_STANDING = 1.0, 0.3  # a new body may be only the legs of a neighbour who has stood up
@@ -54,6 +54,16 @@ class Fitted:
     unowned: list[Image]  # in each window, flags for the cells that belong to nobody
 
 
+_Group = Sequence[tuple[Body, Figure]]  # those in one window, nearest first
+
+
+class _Result(NamedTuple):
+    body: Body
+    sighting: Sighting
+    absent: float
+    doubled: bool  # another silhouette lies right on this one
+
+
 class Fitter:
     """Moves bodies on to what a glance shows."""
 
@@ -84,44 +94,43 @@ class Fitter:
             for window, own in zip(glance.windows, members, strict=True)
         ]
         self._tell_apart(glance.windows, groups)
-        results: list[tuple[Body, Measurement, Sighting]] = []
-        doubled: set[Body] = set()
-        fitted = Fitted([], [[figure for _, figure in group] for group in groups], [])
-        for window, group, figures in zip(glance.windows, groups, fitted.figures, strict=True):
+        results, everyone, unowned = [], [], []
+        for window, group in zip(glance.windows, groups, strict=True):
+            figures = [figure for _, figure in group]
             for figure in figures:
                 fit(window, figure, figures)
-            shares, unowned = share_out(window, figures)
-            fitted.unowned.append(unowned)
-            for (body, figure), share in zip(group, shares, strict=True):
-                measured = self._gauge.measure(body, figure, share, window, glance.view.size, step_s)
-                apart_m = {
-                    other.id: math.dist(its.centre, figure.centre) / figure.cells_per_m
-                    for other, its in group
-                    if other is not body
-                }
-                rivals = tuple(other for other, distance_m in apart_m.items() if distance_m < RIVAL_M)
-                if min(apart_m.values(), default=math.inf) < DOUBLE_M:
-                    doubled.add(body)
-                sighting = Sighting(
-                    glance.time_s,
-                    body.id,
-                    measured.point,
-                    measured.weight,
-                    body.state,
-                    measured.box,
-                    measured.seen,
-                    measured.clear,
-                    rivals,
-                    body.posture,
-                    body.size,
-                    _sure_cells(window, figure, share) if glance.sampled and measured.seen > 0.35 else None,
-                    measuring.outline(window, figure, share) if self._outlines else (),
-                )
-                results.append((body, measured, sighting))
-                if (glance.sampled or not body.confirmed) and not measured.snug:
-                    posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size, grounded=measured.grounded)
-        fitted.survivors.extend(self._conclude(results, doubled, step_s) if results else ())
-        return fitted
+            shares, nobodys = share_out(window, figures)
+            results += [self._read(glance, window, group, index, share, step_s) for index, share in enumerate(shares)]
+            everyone.append(figures)
+            unowned.append(nobodys)
+        return Fitted(self._conclude(results, step_s) if results else [], everyone, unowned)
+
+    def _read(self, glance: Glance, window: Window, group: _Group, index: int, share: Share, step_s: float) -> _Result:
+        body, figure = group[index]
+        measured = self._gauge.measure(body, figure, share, window, glance.view.size, step_s)
+        apart_m = {
+            other.id: math.dist(its.centre, figure.centre) / figure.cells_per_m
+            for other, its in group
+            if other is not body
+        }
+        sighting = Sighting(
+            time_s=glance.time_s,
+            body=body.id,
+            point=measured.point,
+            weight=measured.weight,
+            state=body.state,
+            box=measured.box,
+            seen=measured.seen,
+            clear=measured.clear,
+            rivals=tuple(other for other, distance_m in apart_m.items() if distance_m < RIVAL_M),
+            posture=body.posture,
+            size=body.size,
+            cells=_sure_cells(window, figure, share) if glance.sampled and measured.seen > WELL_SEEN else None,
+            outline=measuring.outline(window, figure, share) if self._outlines else (),
+        )
+        if (glance.sampled or not body.confirmed) and not measured.snug:
+            posture.vote(body, figure, math.hypot(*body.state[2:]) / body.size, grounded=measured.grounded)
+        return _Result(body, sighting, measured.absent, min(apart_m.values(), default=math.inf) < DOUBLE_M)
 
     def _figure(self, window: Window, one: Expected, time_s: float) -> Figure:
         lift_m = self._gauge.lift_m(one.body, one.placement.pose)
@@ -132,7 +141,7 @@ class Fitter:
             figure.excuse_legs()
         return figure
 
-    def _tell_apart(self, windows: Sequence[Window], groups: Sequence[Sequence[tuple[Body, Figure]]]) -> None:
+    def _tell_apart(self, windows: Sequence[Window], groups: Sequence[_Group]) -> None:
         """Ask the identity forest about the cells of figures that touch another."""
         asked = [
             (window, figure, body.skater, window.body[figure.area] > 0.3)
@@ -148,19 +157,19 @@ class Fitter:
             figure.likeness = np.ones_like(window.body)
             figure.likeness[figure.area][chosen] = answer
 
-    def _conclude(
-        self, results: Sequence[tuple[Body, Measurement, Sighting]], doubled: set[Body], step_s: float
-    ) -> list[tuple[Body, Sighting]]:
-        bodies, measurements, _ = zip(*results, strict=True)
-        correct(bodies, np.array([one.point for one in measurements]), np.array([one.weight for one in measurements]))
+    def _conclude(self, results: Sequence[_Result], step_s: float) -> list[tuple[Body, Sighting]]:
+        bodies, sightings, _, _ = zip(*results, strict=True)
+        correct(bodies, np.array([one.point for one in sightings]), np.array([one.weight for one in sightings]))
         points = np.array([body.state[:2] for body in bodies])
         survivors = []
-        for (body, measured, sighting), point, held in zip(results, points, self._floor.holds(points), strict=True):
-            crowded = body in doubled and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
-            if measured.seen > MIN_SEEN * (1 + crowded) and measured.absent < MOSTLY_ABSENT:
+        for (body, sighting, absent, doubled), point, held in zip(
+            results, points, self._floor.holds(points), strict=True
+        ):
+            crowded = doubled and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
+            if sighting.seen > MIN_SEEN * (1 + crowded) and absent < MOSTLY_ABSENT:
                 body.missing_s = max(0.0, body.missing_s - step_s)
             else:
-                hidden = measured.absent < MOSTLY_ABSENT and not crowded
+                hidden = absent < MOSTLY_ABSENT and not crowded
                 body.missing_s += step_s * (HIDDEN_RATE if hidden else 1)
             if held and body.missing_s <= (LOST_AFTER_S if body.confirmed else 0):
                 survivors.append((body, replace(sighting, state=body.state)))

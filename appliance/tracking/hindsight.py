@@ -8,11 +8,10 @@ from itertools import count
 import numpy as np
 
 from appliance.arrays import Box
-from appliance.tracking.bodies import Body, Sighting, predict
+from appliance.tracking.bodies import WELL_SEEN, Body, Sighting, predict
 from appliance.tracking.fitting import LOST_AFTER_S, Expected, Fitter, Glance
 from appliance.tracking.floor import Floor, Placement
 from appliance.tracking.measuring import box_within
-from appliance.tracking.strands import WELL_SEEN
 
 RESTART_DOUBT = np.diag([0.2, 0.2, 1.0, 1.0]) ** 2
 

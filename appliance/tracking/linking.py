@@ -7,10 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from appliance.arrays import Floats
 from appliance.tracking.arrivals import Arrival, Waypoint, arrival
+from appliance.tracking.bodies import WHOLE
 from appliance.tracking.floor import Floor
 from appliance.tracking.looks import Dictionary, unlikeness
-from appliance.tracking.measuring import WHOLE
 from appliance.tracking.packs.graph import Graph, Group
 from appliance.tracking.strands import Strand
 
@@ -59,9 +60,6 @@ class Linker:
             if (cost := self._cost(before, after)) < math.inf
         }
         visits = unlikeness([strand.look for strand in strands], [skater.dictionary for skater in skaters])
-        heads = {
-            index: strand for index, strand in enumerate(strands) if strand.previous is None or strand.previous.settled
-        }
         entries = [
             {
                 index: cost
@@ -72,19 +70,10 @@ class Linker:
         ]
         newcomers = {
             index: NEW_COST
-            for index, strand in heads.items()
-            if strand.previous is None or strand.previous.skater is None
+            for index, strand in enumerate(strands)
+            if strand.previous is None or (strand.previous.settled and strand.previous.skater is None)
         }
-        for index, head in heads.items():
-            if head.previous is not None:
-                unlike = visits[[strand.body == head.body for strand in strands]].sum(axis=0)
-                usual = next(
-                    (cost for skater, cost in zip(skaters, unlike, strict=True) if skater.anchor is head.previous), 0.0
-                )
-                for column in np.flatnonzero(unlike < usual - JUMP_HINT):
-                    entries[column].setdefault(index, JUMP_COST)
-                if usual > JUMP_HINT:
-                    newcomers.setdefault(index, NEW_COST + JUMP_COST)
+        _offer_jumps(strands, skaters, visits, [*entries, newcomers])
         groups = [
             Group(1, own, dict(enumerate(column))) for own, column in zip(entries, visits.T.tolist(), strict=True)
         ]
@@ -126,6 +115,21 @@ class Linker:
     def _arrival(self, before: Strand, after: Strand) -> tuple[Waypoint, Arrival]:
         left = before.leaving(after.start_s, self._floor)
         return left, arrival(left, after.coming(self._floor), self._floor)
+
+
+def _offer_jumps(
+    strands: Sequence[Strand], skaters: Sequence[Skater], visits: Floats, entries: Sequence[dict[int, float]]
+) -> None:
+    """Let in another skater, or a newcomer, where a settled body has stopped looking like its owner."""
+    for index, head in enumerate(strands):
+        if head.previous is None or not head.previous.settled:
+            continue
+        unlike = visits[[strand.body == head.body for strand in strands]].sum(axis=0)
+        usual = sum(cost for skater, cost in zip(skaters, unlike, strict=True) if skater.anchor is head.previous)
+        for column in np.flatnonzero(unlike < usual - JUMP_HINT):
+            entries[column].setdefault(index, JUMP_COST)
+        if usual > JUMP_HINT:
+            entries[-1].setdefault(index, NEW_COST + JUMP_COST)
 
 
 def _presence(strand: Strand, since_s: float = -math.inf) -> float:

@@ -7,13 +7,12 @@ import cv2
 import numpy as np
 
 from appliance.arrays import Box, Floats, Image
-from appliance.tracking.bodies import Body
+from appliance.tracking.bodies import WHOLE, Body
 from appliance.tracking.floor import Floor
 from appliance.tracking.matching import Figure, Share, soft_edges
 from appliance.tracking.poses import Pose, Posture
 from appliance.tracking.windows import Window
 
-WHOLE = 0.7  # a body in full view covers about this share of a mean silhouette
 FIT_ERROR_M = 0.06  # of a silhouette in full view, across the line of sight
 PIXEL_ERROR = 0.4
 CLEAR_OPEN = 0.93  # a body is clear when others overlap less than the rest of it

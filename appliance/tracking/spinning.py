@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.tracking.bodies import Sighting
+from appliance.tracking.bodies import MIN_SEEN, WELL_SEEN, Sighting
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.looks import PLACES
-from appliance.tracking.strands import WELL_SEEN, Strand
+from appliance.tracking.strands import Strand
 
 LONGEST_S = 1.4
 FIRST_S = 0.8  # a body's first strand is shorter, so that its look is known sooner
@@ -15,7 +15,6 @@ SWAP_COST = 2.0  # for each of two bodies that change places, even when they wer
 SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
 UNLIKELY_SWAP_COST = 9.0  # a body can be dragged along by any other that passes it in the picture
 UNSEEN_S = 0.5
-MIN_SEEN = 0.15
 
 
 class Spinner:

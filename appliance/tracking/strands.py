@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from appliance.tracking.arrivals import Waypoint
-from appliance.tracking.bodies import Sighting
+from appliance.tracking.bodies import WELL_SEEN, Sighting
 from appliance.tracking.floor import Floor
 from appliance.tracking.looks import Look
 
 PACE_SIGHTINGS = 16
-WELL_SEEN = 0.35
 
 
 @dataclass(eq=False)

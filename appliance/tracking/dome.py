@@ -23,10 +23,10 @@ PER_RAD = np.array([RADIUS_M, RADIUS_M * STRETCH])
 NUDGES = np.array([(0.0, 0.0), (0.01, 0.0), (0.0, 0.01)])  # for derivatives
 FARTHEST_M = 140.0  # the opposite corner from the back of the stands, through a lens that is wider than guessed
 RINK_SLACK_M = 3.0
-BUILDS = (0.7, 1.3)  # how far a body's size may be from what its place says
+BUILDS = (0.8, 1.15)  # how far a body's size may be from what its place says
 USUAL_BUILD_S = 4.0  # how soon a body goes back to that size while it is not seen whole
 UNSTEERED_NOISE = 25.0  # m2/s3: with no track to go by, a curve is all unforeseen acceleration
-SHAKE_NOISE = np.diag([2.0, 0.3 * STRETCH**2])  # the same, across the line of sight: the guessed rink is rough
+SHAKE_NOISE = np.diag([6.0, 0.1 * STRETCH**2])  # the same, across the line of sight: the guessed rink is rough
 UNFORESEEN_MPS = 3.0
 
 

@@ -68,8 +68,8 @@ class Follower:
             box_within(one.placement.edges_px(), view.size) for one in dozing if not self._is_scenery(one.body)
         ]
         for window, unowned, figures in zip(glance.windows, fitted.unowned, fitted.figures, strict=True):
-            newcomer = find_newcomer(window, unowned, figures, view, self._floor, frame.time_s)
-            if newcomer is not None and len(self.bodies) < MOST_BODIES:
+            room = len(self.bodies) < MOST_BODIES
+            if room and (newcomer := find_newcomer(window, unowned, figures, view, self._floor, frame.time_s)):
                 newcomer.id = self._born = self._born + 1
                 self.bodies.append(newcomer)
         return [one for body, sighting in fitted.survivors for one in self._release(body, sighting)]

@@ -21,6 +21,7 @@ FULL_VOTE, FAINTEST = 0.8, 0.25
 PATCH_CELLS = (5, 5)
 NEARBY = np.ones((40, 15), np.uint8)
 UNDERFOOT_CELLS, ANKLE_CELLS, UNDERFOOT_ICE = 6, 4, 0.7  # how far round skates there is ice, and what share
+BODY_CELLS = 20  # a racing adult, and more than the height of a pad
 OFF_ICE_TRUST = 0.25  # before pads a suit may not show, and behind them a skater is hidden
 
 
@@ -50,11 +51,21 @@ class Window:
         return bool(0 <= x < self.body.shape[1] and 0 <= y < self.body.shape[0])
 
     def ice_under(self, cell: Floats) -> bool:
-        """Whether a place in this window has ice below and behind it, as skates have and heads above white pads not."""
+        """Whether a place in this window is among ice, as skates are and heads above white pads are not.
+
+        With the near pads just below it, the whole body above it must be before ice.
+        """
         column, row = np.rint(cell).astype(int).tolist()
         ice = self.ice[:, max(0, column - UNDERFOOT_CELLS) : column + UNDERFOOT_CELLS]
-        below, behind = ice[row + 1 : row + 1 + UNDERFOOT_CELLS], ice[max(0, row - ANKLE_CELLS) : row + 1]
-        return bool(below.size and below.mean() > UNDERFOOT_ICE and behind.mean() > UNDERFOOT_ICE)
+        below, ankles, body = (
+            bool(part.size and part.mean() > UNDERFOOT_ICE)
+            for part in (
+                ice[row + 1 : row + 1 + UNDERFOOT_CELLS],
+                ice[max(0, row - ANKLE_CELLS) : row + 1],
+                ice[max(0, row - BODY_CELLS) : max(0, row - ANKLE_CELLS)],
+            )
+        )
+        return (below and ankles) or body
 
     def cells_from_pixels(self, pixels: Floats) -> Floats:
         """(..., 2) places in this window."""

@@ -34,6 +34,7 @@ def main() -> None:
     parser.add_argument("--children", action="store_true")
     parser.add_argument("--shift-m", type=float, help="how far the blocks are moved along the rink")
     parser.add_argument("--in-club-suit", type=int, metavar="N", help="how many skaters wear one suit")
+    parser.add_argument("--helmet-covers", action="store_true", help="give each skater's helmet its own colour")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     given = {name: value for name, value in vars(parser.parse_args()).items() if value is not None}
     seed, out = given.pop("seed"), given.pop("out")

@@ -96,7 +96,12 @@ def _add_sets(rng: np.random.Generator, plan: Plan, times_s: Floats, members: In
 
 
 def cast(
-    rng: np.random.Generator, skaters: int, coaches: int, children: bool, in_club_suit: int | None = None
+    rng: np.random.Generator,
+    skaters: int,
+    coaches: int,
+    children: bool,
+    in_club_suit: int | None = None,
+    helmet_covers: bool = False,
 ) -> tuple[list[Build], list[outfits.Outfit]]:
     """Skaters first, then coaches. Some wear the club's suit, and at some rinks all helmets match."""
     club, club_share = outfits.suit(rng), rng.uniform(0.1, 0.6)
@@ -109,4 +114,7 @@ def cast(
     if in_club_suit is not None:
         suits = [club if place < in_club_suit else outfits.suit(rng) for place in rng.permutation(skaters)]
     suits = [outfits.with_helmet(s, colours.any_of(rng, 0.2, 0.25) if helmet is None else helmet) for s in suits]
+    if helmet_covers:
+        covers = [colours.from_hsv(index / skaters, 0.9, (0.95, 0.5)[index % 2]) for index in rng.permutation(skaters)]
+        suits = list(map(outfits.with_helmet, suits, covers))
     return builds, suits + [outfits.coat(rng) for _ in range(coaches)]

@@ -39,6 +39,7 @@ class Options:
     children: bool = False
     shift_m: float = 0.0
     in_club_suit: int | None = None  # how many skaters wear one suit; left to the seed if None
+    helmet_covers: bool = False  # a colour for each skater; otherwise many helmets are black or white
 
     def __post_init__(self) -> None:
         for name, value, low, high in (
@@ -67,7 +68,9 @@ class Scene:
         end_m = (rink_m[0] - self.track.straight_m) / 2 - abs(options.shift_m)
         room_m = min(rink_m[1] / 2, end_m) - self.track.radius_m - PAD_CLEARANCE_M
         self.motion = Motion(paths, plan, self.track, room_m, coaches, options.clockwise)
-        self.builds, outfits = scenarios.cast(people, options.skaters, coaches, options.children, options.in_club_suit)
+        self.builds, outfits = scenarios.cast(
+            people, options.skaters, coaches, options.children, options.in_club_suit, options.helmet_covers
+        )
         self.outfits = np.array(outfits)
         times_s = self.motion.times_s
         followed_m = self.motion.places_m(times_s)[:, np.flatnonzero(plan.group == 0)]

@@ -18,6 +18,7 @@ EASY_RATIO = 1.3  # against the skater's best lap
 GETTING_GOING_S = 3.0  # a lap begun this soon after a standing start loses up to this much
 TOP_SPEED_SPAN_S = 0.5
 NEAR_BREAK_S = 0.2  # a break this close to a crossing bends the path that times it
+SLOWED_SHARE = 0.6  # with no rink to go by, who ends a lap this much slower may be somebody gliding in the centre
 UNSEEN_PACE_RATIO = 1.2  # with no rink to go by, a lap with a gap is measured if it is this near the last one,
 UNSEEN_SHORT_LAP_S = 15.0  # or too short to hold a rest or a second lap,
 UNSEEN_REST_RATIO = 1.75  # and is no lap at all if it is this much longer than the last one
@@ -86,6 +87,9 @@ class Rules:
             before_s = tally.last_lap_s or math.inf
             if not before_s / UNSEEN_PACE_RATIO < lap_s < before_s * UNSEEN_PACE_RATIO:
                 return False
+        first_mps, last_mps = np.hypot(*stretch["velocity"][[0, -1]].T) / stretch["size"][[0, -1]]
+        if self._track is None and last_mps < SLOWED_SHARE * first_mps:
+            return False
         breaks = [bisect_left(self._breaks_s, s) for s in (last.time_s - NEAR_BREAK_S, crossing.time_s + NEAR_BREAK_S)]
         owned = stretch["sure"][[0, -1]].all() and not stretch["forked"].any()
         return bool(owned and last.seen and crossing.seen and breaks[0] == breaks[1])

@@ -18,6 +18,7 @@ SPEED_ERROR_MPS = 1.8
 SKATING_MPS = 2.0
 FASTEST_MPS = 17.0
 SWERVE_M, SWERVE_MPS, SWERVE_MPS2 = 3.0, 7.0, 20.0  # nobody strays further from a straight course
+SPEED_SLACK_MPS, BRAKING_MPS2 = 5.5, 4.0
 COAST_S = 1.5  # how long somebody off the track is taken to carry straight on
 TAIL = 4.0  # degrees of freedom: misses have heavy tails
 
@@ -68,6 +69,7 @@ class Waypoint:
     state: Floats
     size: float
     on_line: tuple[float, float, float, float] | None  # progress, width, speed along it, and its length
+    speed_mps: float | None = None  # over a guessed rink only, where places tell less of who is who
 
     @classmethod
     def among(cls, sightings: list[Sighting], at: Sighting, floor: Floor) -> "Waypoint":
@@ -81,9 +83,15 @@ class Waypoint:
         (progress_m,), (wide_m,) = line.progress(place)
         pace_mps = float((states[:, 2:] * flow.forward).sum(axis=1).mean())
         skating = flow.on_track[-1] > 0.5 and abs(pace_mps) > SKATING_MPS
-        return cls(
-            at.time_s, state, at.size, (float(progress_m), float(wide_m), pace_mps, line.lap_m) if skating else None
-        )
+        on_line = (float(progress_m), float(wide_m), pace_mps, line.lap_m) if skating else None
+        speed_mps = None if isinstance(floor, Ice) else float(np.median(np.hypot(*states[:, 2:].T)))
+        return cls(at.time_s, state, at.size, on_line, speed_mps)
+
+    def too_slow_after(self, left: "Waypoint") -> bool:
+        """Whether nobody could have braked so hard: a racer does not become the team-mate who glides behind."""
+        if self.speed_mps is None or left.speed_mps is None:
+            return False
+        return left.speed_mps - self.speed_mps > SPEED_SLACK_MPS + BRAKING_MPS2 * abs(self.time_s - left.time_s)
 
 
 def arrival(left: Waypoint, back: Waypoint, floor: Floor) -> Arrival:
@@ -96,6 +104,7 @@ def arrival(left: Waypoint, back: Waypoint, floor: Floor) -> Arrival:
         swerve_m = math.hypot(x2 - x - vx * gap_s, y2 - y - vy * gap_s)
         reachable &= swerve_m < SWERVE_M + SWERVE_MPS2 * gap_s**2 / 2
         reachable &= math.hypot(vx2 - vx, vy2 - vy) < SWERVE_MPS + SWERVE_MPS2 * abs(gap_s)
+        reachable &= not back.too_slow_after(left)
     if left.on_line and back.on_line:
         (start_m, wide_m, pace_mps, _), (stop_m, wide2_m, pace2_mps, lap_m) = left.on_line, back.on_line
         unseen_m = (2 * pace_mps + pace2_mps) / 3 * gap_s

@@ -166,7 +166,8 @@ class Fitter:
             results, points, self._floor.holds(points), strict=True
         ):
             crowded = doubled and (np.hypot(*(points - point).T) < MIN_APART_M * body.size).sum() > 1
-            if sighting.seen > MIN_SEEN * (1 + crowded) and absent < MOSTLY_ABSENT:
+            spare = crowded and body.skater is None
+            if sighting.seen > MIN_SEEN * (1 + crowded) and absent < MOSTLY_ABSENT and not spare:
                 body.missing_s = max(0.0, body.missing_s - step_s)
             else:
                 hidden = absent < MOSTLY_ABSENT and not crowded

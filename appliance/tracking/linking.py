@@ -16,6 +16,8 @@ from appliance.tracking.packs.graph import Graph, Group
 from appliance.tracking.strands import Strand
 
 NEW_COST = 12.0  # of somebody never seen before
+GHOST_COST, ALONE_S = 25.0, 0.15  # added for a body never seen alone, which is mostly a second one on somebody
+FROM_THE_START_S = 3.0
 JUMP_COST = 13.0  # of a mix-up that the bodies' motion gave no sign of
 JUMP_HINT = 5.0  # a jump is considered when a body looks this much more like another skater
 NOBODY_PER_S = 14.0  # of a body in full view being nobody
@@ -32,7 +34,13 @@ class Skater:
     id: int
     anchor: Strand
     dictionary: Dictionary = field(default_factory=Dictionary)
-    seen_s: float = 0.0
+    seen_s: float = 0.0  # alone and whole
+
+    def take(self, strand: Strand) -> None:
+        """Settle a strand on this skater."""
+        self.anchor, self.seen_s = strand, self.seen_s + strand.clear_s
+        if strand.sure:
+            self.dictionary.learn(strand.look)
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,9 @@ class Linker:
             }
             for skater in skaters
         ]
+        alone = {strand.body for strand in strands if strand.clear_s > ALONE_S}
         newcomers = {
-            index: NEW_COST
+            index: NEW_COST + GHOST_COST * (strand.body not in alone and strand.start_s > FROM_THE_START_S)
             for index, strand in enumerate(strands)
             if strand.previous is None or (strand.previous.settled and strand.previous.skater is None)
         }
@@ -101,6 +110,8 @@ class Linker:
             return 0.0
         adjacent = after.previous is not None and after.previous.start_s <= before.end_s < after.start_s
         swap = before.swap_costs.get(after.body, math.inf) if adjacent else math.inf
+        if swap < math.inf and after.coming(self._floor).too_slow_after(before.leaving(after.start_s, self._floor)):
+            swap = math.inf
         if not after.first or before.start_s >= after.start_s:
             return swap
         if before.continued and before.end_s < after.start_s - TAKE_OVER_S:

@@ -17,11 +17,11 @@ FIT_ERROR_M = 0.06  # of a silhouette in full view, across the line of sight
 PIXEL_ERROR = 0.4
 CLEAR_OPEN = 0.93  # a body is clear when others overlap less than the rest of it
 LIFT_SETTLES_S = 0.6
-MAX_LIFT_M = 0.3
+MAX_LIFT_SHARE = 0.15  # of the height; any more is a reflection, or another posture
 POSE_LIFT_GAIN = 0.08
 OWN_LIFT_LEAK = 0.15
 UNGROUNDED_ERRORS_M = (0.2, 0.2, 0.2, 0.13, 0.08, 0.12)  # upwards, by posture, when the skates do not show
-EDGE_SLOPE, EDGE_FLOOR = 2.5, 1.35
+EDGE_SLOPE, EDGE_FLOOR = 4.0, 2.9  # only firm votes mark an edge, since a strong reflection gets middling ones
 BETWEEN_POSTURES_SHARE = 0.2  # between the highest and the lowest, height tells of posture more than of size
 SNUG_M = 0.1
 STRIDE_M = 0.08  # how far the lowest skate moves up and down the picture
@@ -102,7 +102,8 @@ class Gauge:
         return Measurement(point, jacobian.T * firmness @ jacobian, box, seen, absent, clear, grounded, snug)
 
     def _refine_lift(self, body: Body, pose: Pose, lift_m: float, step_s: float) -> None:
-        error_m = min(max(lift_m, -MAX_LIFT_M), MAX_LIFT_M) - self.lift_m(body, pose)
+        most_m = MAX_LIFT_SHARE * (pose.edges_m[3] - pose.edges_m[1])
+        error_m = min(max(lift_m, -most_m), most_m) - self.lift_m(body, pose)
         error_m = min(max(error_m, -0.12), 0.12)
         self._lifts_m[pose] = self._lifts_m.get(pose, 0.0) + error_m * POSE_LIFT_GAIN
         body.lift_m += (error_m - body.lift_m * OWN_LIFT_LEAK) * -math.expm1(-step_s / LIFT_SETTLES_S)

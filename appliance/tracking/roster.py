@@ -16,7 +16,7 @@ FOUNDING_S = 0.5  # those who are there from the start can be nobody else, and a
 KEEP_S = 9.0  # longer than the opening, which timing gets all at once
 SURE_MARGIN = 2.5  # nats per skater who would change route; a swap of two must be 150 times less likely
 MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
-GLIMPSE_S, FORGET_GLIMPSE_S = 2.0, 20.0  # somebody seen this briefly is forgotten after this long
+GLIMPSE_S, FORGET_GLIMPSE_S = 1.0, 10.0  # somebody seen alone this briefly is forgotten after this long
 
 
 class Roster:
@@ -104,11 +104,7 @@ class Roster:
         strand.settle()
         self._settled.append(strand)
         if strand.skater is not None:
-            skater = self._skaters.setdefault(strand.skater, Skater(strand.skater, strand))
-            skater.anchor = strand
-            skater.seen_s += strand.end_s - strand.start_s
-            if strand.sure:
-                skater.dictionary.learn(strand.look)
+            self._skaters.setdefault(strand.skater, Skater(strand.skater, strand)).take(strand)
 
     def _forget(self, time_s: float) -> None:
         gone = [skater for skater in self._skaters.values() if skater.id not in self._routes]

@@ -14,6 +14,7 @@ FIRST_S = 0.8  # a body's first strand is shorter, so that its look is known soo
 SWAP_COST = 2.0  # for each of two bodies that change places, even when they were in one place
 SWAP_M, SWAP_MPS = 0.7, 2.0  # how far apart in place and velocity two bodies may seem when they are mixed up
 UNLIKELY_SWAP_COST = 9.0  # a body can be dragged along by any other that passes it in the picture
+MOST_RIVALS = 3  # bounds the work of solving a heap
 UNSEEN_S = 0.5
 
 
@@ -75,3 +76,5 @@ class Spinner:
         for body, rival in ((one.body, other.body), (other.body, one.body)):
             costs = self.open[body].swap_costs
             costs[rival] = min(cost, costs.get(rival, UNLIKELY_SWAP_COST))
+            if len(costs) > MOST_RIVALS:
+                del costs[max(costs, key=costs.__getitem__)]

@@ -35,6 +35,16 @@ class Strand:
         previous.continued = True
         return cls([sighting], previous, first=first, skater=previous.skater, sure=previous.sure and not first)
 
+    @property
+    def duration_s(self) -> float:
+        """From the first sighting to the last."""
+        return self.end_s - self.start_s
+
+    @property
+    def clear_s(self) -> float:
+        """For how much of that time the body was whole and touched nobody."""
+        return self.duration_s * sum(one.clear for one in self.sightings) / len(self.sightings)
+
     def settle(self) -> None:
         """Fix the owner for good, and let go of the past."""
         if self.previous is not None:

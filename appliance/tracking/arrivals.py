@@ -10,7 +10,7 @@ from appliance.tracking.bodies import Sighting
 from appliance.tracking.floor import Floor, Ice
 
 GAP_COST = 2.0  # of losing sight of somebody at all
-LOST_COST = 11.0  # of coming back at a place or time that nothing foretold
+LOST_COST = 9.5  # of coming back at a place or time that nothing foretold
 PLACE_M = 0.6
 PACE_ERROR = 0.06  # of the way skated unseen
 TRAIN_PACE_ERROR = 0.008  # the same, once the others of the train have shown how it went

@@ -15,8 +15,9 @@ from appliance.tracking.looks import Dictionary, unlikeness
 from appliance.tracking.packs.graph import Graph, Group
 from appliance.tracking.strands import Strand
 
-NEW_COST = 12.0  # of somebody never seen before
-GHOST_COST, ALONE_S = 25.0, 0.15  # added for a body never seen alone, which is mostly a second one on somebody
+NEW_COST = 10.0  # of somebody never seen before
+LATE_COST, FIRST_LAP_S = 9.0, 15.0  # added once everybody has had a lap in which to come into view
+GHOST_SHARE, ALONE_S = 0.25, 0.15  # a body not seen alone for this long may be a second one on somebody
 FROM_THE_START_S = 3.0
 JUMP_COST = 13.0  # of a mix-up that the bodies' motion gave no sign of
 JUMP_HINT = 5.0  # a jump is considered when a body looks this much more like another skater
@@ -78,7 +79,7 @@ class Linker:
         ]
         alone = {strand.body for strand in strands if strand.clear_s > ALONE_S}
         newcomers = {
-            index: NEW_COST + GHOST_COST * (strand.body not in alone and strand.start_s > FROM_THE_START_S)
+            index: NEW_COST + LATE_COST * (strand.start_s > FIRST_LAP_S)
             for index, strand in enumerate(strands)
             if strand.previous is None or (strand.previous.settled and strand.previous.skater is None)
         }
@@ -87,7 +88,12 @@ class Linker:
             Group(1, own, dict(enumerate(column))) for own, column in zip(entries, visits.T.tolist(), strict=True)
         ]
         count_costs = [
-            (_presence(strand) + STILL_THERE * (living.get(strand.body) is strand), 0.0) for strand in strands
+            (
+                (_presence(strand) + STILL_THERE * (living.get(strand.body) is strand))
+                * (1 if _real(strand, alone) else GHOST_SHARE),
+                0.0,
+            )
+            for strand in strands
         ]
         return Graph(
             count_costs, links, dict.fromkeys(range(len(strands)), 0.0), [*groups, Group(len(strands), newcomers)]
@@ -128,19 +134,23 @@ class Linker:
         return left, arrival(left, after.coming(self._floor), self._floor)
 
 
+def _real(strand: Strand, alone: set[int]) -> bool:
+    return strand.body in alone or strand.start_s < FROM_THE_START_S
+
+
 def _offer_jumps(
     strands: Sequence[Strand], skaters: Sequence[Skater], visits: Floats, entries: Sequence[dict[int, float]]
 ) -> None:
-    """Let in another skater, or a newcomer, where a settled body has stopped looking like its owner."""
+    """Let in another skater, or a newcomer, where a body looks much more like them than like its owner."""
     for index, head in enumerate(strands):
-        if head.previous is None or not head.previous.settled:
+        if head.previous is not None and not head.previous.settled:
             continue
         unlike = visits[[strand.body == head.body for strand in strands]].sum(axis=0)
         usual = sum(cost for skater, cost in zip(skaters, unlike, strict=True) if skater.anchor is head.previous)
         for column in np.flatnonzero(unlike < usual - JUMP_HINT):
             entries[column].setdefault(index, JUMP_COST)
         if usual > JUMP_HINT:
-            entries[-1].setdefault(index, NEW_COST + JUMP_COST)
+            entries[-1].setdefault(index, NEW_COST + LATE_COST + JUMP_COST)
 
 
 def _presence(strand: Strand, since_s: float = -math.inf) -> float:

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from appliance.arrays import Floats
 
-PLACES = 12
+PLACES = 12  # round the track; each twice, for crouched and for upright
 PARTS = 3  # helmet, upper suit, lower suit
 BINS = (5, 9, 9)  # Y, U and V. Brightness counts too, since black and white have no hue
 HELMET_M, SUIT_FROM_M, WAIST_M = 0.15, 0.24, 0.1
@@ -15,6 +15,7 @@ FULL_CELLS = np.array([40.0, 150.0, 100.0])  # this many cells of a part are one
 MOST_EVIDENCE = 2.0
 MEMORY_CELLS = 4000.0  # per place; older cells fade, since the light changes
 NEIGHBOUR_SHARE = 0.15  # of a place's weight goes to the next one along
+OTHER_POSTURE_SHARE = 0.01
 ANYWHERE_SHARE = 0.6  # so that one place, learned from the wrong body, cannot keep that body for ever
 ALIKE = np.array([0.25, 0.16, 0.16])  # squared Bhattacharyya distance that is as likely for a stranger as for oneself
 UNFAMILIAR = 0.12  # added to that where a skater has not been seen before
@@ -26,7 +27,7 @@ _LUMA_BIN = np.digitize(_LEVELS, (55, 90, 130, 175))
 _CHROMA_BIN = np.digitize(_LEVELS - 128, (-50, -30, -15, -4, 5, 16, 31, 51))
 _BLUR = [gaussian_filter1d(np.eye(bins), 0.55, axis=0) for bins in BINS]
 _STEPS = np.abs((np.arange(PLACES)[:, None] - np.arange(PLACES) + PLACES // 2) % PLACES - PLACES // 2)
-_NEARNESS = NEIGHBOUR_SHARE ** np.minimum(_STEPS, 3)
+_NEARNESS = np.kron([[1, OTHER_POSTURE_SHARE], [OTHER_POSTURE_SHARE, 1]], NEIGHBOUR_SHARE ** np.minimum(_STEPS, 3))
 
 
 class Look:
@@ -46,8 +47,9 @@ class Look:
             ]
         return self._samples
 
-    def add(self, place: int, cells: Floats) -> None:
+    def add(self, place: int, cells: Floats, *, upright: bool) -> None:
         """Count (n, 5) features of one sighting."""
+        place += PLACES * upright
         y, u, v = cells[:, :3].astype(np.intp).T
         part = np.where(cells[:, 4] < HELMET_M, 0, 1 + (cells[:, 3] > WAIST_M))
         bins = ((part * BINS[0] + _LUMA_BIN[y]) * BINS[1] + _CHROMA_BIN[u]) * BINS[2] + _CHROMA_BIN[v]
@@ -70,9 +72,9 @@ class Dictionary:
     """One skater's looks."""
 
     def __init__(self) -> None:
-        self._counts = np.zeros((PLACES, PARTS, np.prod(BINS)), np.float32)
+        self._counts = np.zeros((2 * PLACES, PARTS, np.prod(BINS)), np.float32)
         self.roots = np.zeros_like(self._counts)
-        self.familiar = np.zeros((PLACES, PARTS))  # from 0, never seen near here, to 1
+        self.familiar = np.zeros((2 * PLACES, PARTS))  # from 0, never seen near here, to 1
         self.known = np.zeros(PARTS)
 
     def learn(self, look: Look) -> None:
@@ -101,7 +103,8 @@ def unlikeness(looks: Sequence[Look], dictionaries: Sequence[Dictionary]) -> Flo
         distances2 = 1 - (roots[here].transpose(1, 0, 2) @ references.transpose(1, 2, 0)).transpose(
             1, 2, 0
         )  # Bhattacharyya
-        alike = ALIKE + UNFAMILIAR * (1 - np.array([one.familiar[place] for one in dictionaries]))
+        familiar = np.array([one.familiar[place] for one in dictionaries])
+        alike = ALIKE + UNFAMILIAR * (1 - familiar)
         nats = np.minimum(distances2 / alike - 1, MOST_UNLIKE) * known * NATS_PER_ALIKE
         costs[owners[here]] += (nats * evidence[here, None]).sum(axis=2)
     return costs

@@ -7,6 +7,7 @@ import numpy as np
 from appliance.tracking.bodies import MIN_SEEN, WELL_SEEN, Sighting
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.looks import PLACES
+from appliance.tracking.poses import Posture
 from appliance.tracking.strands import Strand
 
 LONGEST_S = 1.4
@@ -48,7 +49,7 @@ class Spinner:
             else:
                 strand.sightings.append(one)
             if one.cells is not None:
-                strand.look.add(place, one.cells)
+                strand.look.add(place, one.cells, upright=one.posture <= Posture.BENT)
         for one in latest.values():
             for rival in latest.keys() & one.rivals:
                 self._note_rivals(one, latest[rival])

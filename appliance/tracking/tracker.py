@@ -23,7 +23,7 @@ from appliance.tracking.strands import Tracked
 from appliance.video.frame import Frame
 
 OPENING_S = 7.5  # long enough for a pack to leave the starting line and open
-KNOWN_BUILD_S = 1.0
+KNOWN_BUILD_S = 1.5
 LESSON_EVERY_S = 0.18
 MIN_LESSON_CELLS = 24
 LINE_EVERY_S = 1.0
@@ -80,12 +80,12 @@ class Tracker:
         return self._roster.finish(self._time_s)
 
     def _dress(self, body: Body, skater: int | None) -> None:
-        """A skater's build goes with them from body to body."""
+        """A body too new to have been measured takes its skater's build."""
         if skater is not None and isinstance(self.floor, Ice):
-            if skater != body.skater and skater in self._builds:
-                body.size, body.clear_s = self._builds[skater]
-            elif body.clear_s > KNOWN_BUILD_S:
+            if body.clear_s > KNOWN_BUILD_S:
                 self._builds[skater] = body.size, body.clear_s
+            elif skater in self._builds:
+                body.size, body.clear_s = self._builds[skater]
         body.skater = skater
 
     def _end_opening(self) -> Tracked:

@@ -2,7 +2,8 @@
 
 import os
 
-# Both are read once, when the library loads. Nothing may leave the box, and the matrices here are too small for
-# a BLAS thread pool to do anything but spin.
+# Each is read once, when its library loads. Nothing may leave the box, and the matrices and pictures here are too
+# small for a thread pool to do anything but spin.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")

@@ -147,7 +147,7 @@ def _offer_jumps(
             continue
         unlike = visits[[strand.body == head.body for strand in strands]].sum(axis=0)
         usual = sum(cost for skater, cost in zip(skaters, unlike, strict=True) if skater.anchor is head.previous)
-        for column in np.flatnonzero(unlike < usual - JUMP_HINT):
+        for column in np.flatnonzero(unlike < usual - JUMP_HINT).tolist():
             entries[column].setdefault(index, JUMP_COST)
         if usual > JUMP_HINT:
             entries[-1].setdefault(index, NEW_COST + LATE_COST + JUMP_COST)

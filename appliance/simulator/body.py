@@ -247,7 +247,7 @@ def _bend(start: Floats, end: Floats, bone_m: float, towards: Floats) -> Floats:
 
 
 def _crossover(lean_rad: Floats) -> Floats:
-    return np.minimum(abs(lean_rad) / FULL_CROSSOVER_RAD, 1)
+    return np.asarray(np.minimum(abs(lean_rad) / FULL_CROSSOVER_RAD, 1))
 
 
 def _tilted(lean_rad: Floats) -> Floats:

@@ -12,7 +12,7 @@ from appliance.rink.track import Track
 INSIDE_SLACK = 0.15  # of the marked length: a skater may clip the inner end
 MARKED_M = 5.0
 NEAR_S = 0.45  # a crossing is judged by the frames this close to it
-ONE_SIDED_S = 0.2  # with frames on one side only, the nearest must be this close
+ONE_SIDED_S = 0.2  # with no frame before the line, the first one beyond it must be this close
 LANE_M = 0.5
 LASTING_SHARE = 0.35  # of one frame's error remains after smoothing, since neighbouring frames err together
 MAX_ERROR_M = 0.4  # a crossing placed less well than this, 35 ms at racing speed, is only estimated
@@ -68,7 +68,7 @@ class FinishLine:
         """Whether the frames round it pin the place down along the track, with the lane known only roughly."""
         near = path[np.abs(path["time_s"] - time_s) < NEAR_S]
         offsets_s = near["time_s"][near["weight"].any(axis=(1, 2))] - time_s
-        if not len(offsets_s) or (offsets_s.min() * offsets_s.max() > 0 and np.abs(offsets_s).min() > ONE_SIDED_S):
+        if not len(offsets_s) or offsets_s.max() < 0 or offsets_s.min() > ONE_SIDED_S:
             return False
         size, along = float(near["size"].mean()), np.outer(self.normal, self.normal)
         weight = near["weight"].mean(axis=0) + (np.eye(2) - along) / (LANE_M * size) ** 2 + 1e-9 * np.eye(2)

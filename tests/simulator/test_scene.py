@@ -52,7 +52,7 @@ def test_taps_are_about_a_pixel_off(scene):
     parse_calibration(text)
     points = tomllib.loads(text)["point"]
     errors_px = [scene.camera.view(p["time_s"]).project(np.array([*p["rink"], 0]))[0] - p["pixel"] for p in points]
-    assert len(points) == 6
+    assert len(points) == 11
     assert 0.3 < np.std(errors_px) < 2
     assert (len({point["time_s"] for point in points}) > 1) == scene.camera.moving
 

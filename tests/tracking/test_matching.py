@@ -23,9 +23,8 @@ SIDE_ON = (0.0, math.pi / 2, 0.25)
 
 
 def empty_window():
-    return Window(
-        [], np.zeros(2), 1.0, np.zeros((*SHAPE, 3), np.uint8), np.zeros(SHAPE, np.float32), np.ones(SHAPE, np.float32)
-    )
+    picture, body = np.zeros((*SHAPE, 3), np.uint8), np.zeros(SHAPE, np.float32)
+    return Window([], np.zeros(2), 1.0, picture, body, np.ones_like(body), np.ones(SHAPE, bool))
 
 
 def figure_at(window, x, y, *, angles=SIDE_ON, posture=Posture.RACING, distance_m=20.0):

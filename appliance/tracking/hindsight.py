@@ -13,6 +13,7 @@ from appliance.tracking.fitting import LOST_AFTER_S, Expected, Fitter, Glance
 from appliance.tracking.floor import Floor, Placement
 from appliance.tracking.measuring import box_within
 
+APART_S = 1.0
 RESTART_DOUBT = np.diag([0.2, 0.2, 1.0, 1.0]) ** 2
 
 
@@ -33,11 +34,13 @@ def way_in(first: Sequence[Sighting], glances: Sequence[Glance], floor: Floor) -
 
 
 def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fitter) -> list[list[Sighting]]:
-    """Follow every body again, backwards from where it was last seen well, and give each glance's sightings.
+    """Follow every body again, backwards from when all had been found, and give each glance's sightings.
 
     A pack that was there from the first frame, such as a starting line, cannot be counted until it opens.
     """
-    last = {one.body: one for one in sightings if one.seen > WELL_SEEN}
+    opened_s = _last_parting_s(sightings) + APART_S
+    last = {one.body: one for one in sightings if one.seen > WELL_SEEN and one.time_s <= opened_s}
+    late = {one.body for one in sightings if one.time_s > opened_s}
     spare_ids = count(-1, -1)
     bodies: list[Body] = []
     frames, time_s = [], glances[-1].time_s
@@ -49,8 +52,10 @@ def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fi
             body.missing_s += time_s - glance.time_s
             survivors += [(body, _coasted(body, placement, glance))] * (body.missing_s <= LOST_AFTER_S)
         bodies, found, time_s = [body for body, _ in survivors], [one for _, one in survivors], glance.time_s
-        for one in (one for one in sightings if one.time_s == time_s and one.body in last):
-            if last[one.body].time_s <= time_s:
+        for one in (one for one in sightings if one.time_s == time_s):
+            if one.body not in last:
+                found += [one] * (one.body in late)
+            elif last[one.body].time_s <= time_s:
                 found.append(one)
                 bodies += [_revived(one)] * (one is last[one.body])
             elif one.clear and not any(_covers(other.box, one.box) for other in found):
@@ -58,6 +63,13 @@ def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fi
                 found.append(replace(one, body=bodies[-1].id))
         frames.append(found)
     return frames[::-1]
+
+
+def _last_parting_s(sightings: Sequence[Sighting]) -> float:
+    """When the last lasting body turned up, other than over the picture's edge. From then on the count was right."""
+    firsts = {one.body: one for one in reversed(sightings)}
+    lasting = {one.body for one in sightings if one.clear and one.time_s > firsts[one.body].time_s + APART_S}
+    return max((firsts[body].time_s for body in lasting if firsts[body].weight.any()), default=0.0)
 
 
 def _members(expected: Sequence[Expected], glance: Glance) -> tuple[list[list[Expected]], list[Expected]]:

@@ -33,12 +33,15 @@ def way_in(first: Sequence[Sighting], glances: Sequence[Glance], floor: Floor) -
     return []
 
 
-def retrace(glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fitter) -> list[list[Sighting]]:
+def retrace(
+    glances: Sequence[Glance], sightings: Sequence[Sighting], fitter: Fitter, *, whole: bool
+) -> list[list[Sighting]]:
     """Follow every body again, backwards from when all had been found, and give each glance's sightings.
 
     A pack that was there from the first frame, such as a starting line, cannot be counted until it opens.
+    Where the scale of the picture was still being learned too, the `whole` of the opening is followed again.
     """
-    opened_s = _last_parting_s(sightings) + APART_S
+    opened_s = math.inf if whole else _last_parting_s(sightings) + APART_S
     last = {one.body: one for one in sightings if one.seen > WELL_SEEN and one.time_s <= opened_s}
     late = {one.body for one in sightings if one.time_s > opened_s}
     spare_ids = count(-1, -1)

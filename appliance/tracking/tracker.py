@@ -92,7 +92,7 @@ class Tracker:
         (glances, sightings), self._opening = self._opening or ([], []), None
         tracked = Tracked(self._time_s, {}, {}, set(), -math.inf)
         if glances:
-            frames = retrace(glances, sightings, self._fitter)
+            frames = retrace(glances, sightings, self._fitter, whole=not isinstance(self.floor, Ice))
             self._identities.forget()
             self._taught_s = -math.inf
             for glance, seen in zip(glances, frames, strict=True):

@@ -18,10 +18,6 @@ def centre_of_cells(window, figure, others):
         figure.centre = figure.corner + np.array([(columns * weights).sum(), (rows * weights).sum()]) / weights.sum()
 
 
-def fit_alone(window, figure, others):
-    matching.fit(window, figure, [])
-
-
 def share_with_all(window, figures):
     """Every figure keeps all the cells within its reach, whoever is in front."""
     return [matching.share_out(window, [figure])[0][0] for figure in figures], matching.share_out(window, figures)[1]
@@ -58,7 +54,7 @@ PARTS = {
         (IdentityForest, "advance", lambda self, time_s: None),
     ],
     "pose-matching": [(fitting, "fit", centre_of_cells), (posture, "vote", lambda *arguments, **options: None)],
-    "one-owner": [(fitting, "fit", fit_alone), (fitting, "share_out", share_with_all)],
+    "one-owner": [(fitting, "share_out", share_with_all)],
     "dictionary": [(linking, "unlikeness", lambda looks, dictionaries: np.zeros((len(looks), len(dictionaries))))],
     "graph": [(roster, "solve", first_come)],
 }

@@ -151,7 +151,8 @@ def main() -> None:
     """Run the command line. SIGTERM unwinds it as Ctrl-C does."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("appliance").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell script starts background jobs with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="rinkside")
     except UserError as error:

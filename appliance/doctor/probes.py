@@ -19,7 +19,7 @@ from appliance.mqtt.address import BrokerAddress
 from appliance.mqtt.messages import StatusMessage
 from appliance.service.network import LOOPBACK
 from appliance.video.health import Health
-from appliance.video.live import RATE_WINDOW_S
+from appliance.video.playhead import RATE_WINDOW_S
 from appliance.video.sources import open_live
 
 ANSWER_S = 5.0
@@ -66,12 +66,14 @@ def try_source(name: str) -> tuple[Health, tuple[int, int] | None]:
             if time.monotonic() - began_s > (ABSENT_S if absent else FIRST_PICTURE_S):
                 return health, None
             time.sleep(POLL_S)
-        frame = next(source.frames(), None)
-        until_s = time.monotonic() + RATE_WINDOW_S
-        while time.monotonic() < until_s and (now := source.health).state != "ended":
+        size, until_s = None, time.monotonic() + RATE_WINDOW_S
+        source.while_waiting = source.close  # a second without a picture ends the trial too
+        for frame in source.frames():
+            size = frame.size
+            if time.monotonic() > until_s or (now := source.health).state == "ended":
+                break
             health = now
-            time.sleep(POLL_S)
-        return health, frame.size if frame else None
+        return health, size
 
 
 def broker_refusal(address: BrokerAddress, transport: Literal["tcp", "websockets"] = "tcp") -> str | None:

@@ -130,6 +130,10 @@ class Decoder:
                 self._note_damage()
         return frames + self._screen(pictures)
 
+    def pass_over(self, packets: int) -> None:
+        """Count packets that go undecoded, so that later marks have the right numbers."""
+        self._number += packets
+
     def flush(self) -> list[Frame]:
         """The frames that the decoder still holds, at the end of a file or connection."""
         try:

@@ -50,7 +50,7 @@ class Packet:
     @property
     def order_s(self) -> float:
         """A stamp that rises from packet to packet, even where pictures are stored out of order."""
-        return (self.decoded_us or self.shown_us or 0) / 1e6
+        return ((self.shown_us if self.decoded_us is None else self.decoded_us) or 0) / 1e6
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:

@@ -2,8 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import count
+from typing import NamedTuple
 
 from appliance.video.decoder import Mark
 from appliance.video.packets import Packet
@@ -13,15 +12,24 @@ LIMIT_BYTES = 768 << 20  # two minutes of a dongle's Motion JPEG
 WAKE_S = 1.0
 
 
+class Spooled(NamedTuple):
+    """A packet in its place."""
+
+    number: int
+    packet: Packet
+    sent_s: float  # how much video the feed had sent with it
+
+
 class Spool:
-    """Written by one thread, and read by any number of others. It always begins at a mark."""
+    """One thread appends, and the playhead takes; any number of others may cut stretches out."""
 
     def __init__(self) -> None:
         self.ageing = False  # until this is set, only the limit in bytes holds
+        self.sent_s = 0.0  # of the newest packet
         self._changed = threading.Condition()
-        self._packets: dict[int, Packet] = {}  # by number
+        self._packets: dict[int, Spooled] = {}  # by number
         self._marks = deque([Mark()])
-        self._first = self._next = self._bytes = 0
+        self._first = self._taken = self._marked = self._next = self._bytes = 0
         self._finished = False
 
     @property
@@ -30,42 +38,41 @@ class Spool:
         with self._changed:
             return self._marks[0].time_s if self._marks else None
 
-    def append(self, packet: Packet) -> None:
+    def append(self, packet: Packet, sent_s: float) -> None:
         """Keep the packet, and let go of the oldest."""
         with self._changed:
-            self._packets[self._next] = packet
+            self._packets[self._next], self.sent_s = Spooled(self._next, packet, sent_s), sent_s
             self._next, self._bytes = self._next + 1, self._bytes + len(packet.data)
             marks = self._marks
-            while self._bytes > LIMIT_BYTES or (
-                self.ageing and len(marks) > 1 and marks[-1].time_s - marks[1].time_s >= KEPT_S
-            ):
-                if marks:
-                    marks.popleft()
-                self._drop_before(marks[0].number if marks else self._next)
+            while self.ageing and len(marks) > 1 and marks[-1].time_s - marks[1].time_s >= KEPT_S:
+                self._drop_before(marks[1].number)
+            while self._bytes > LIMIT_BYTES:
+                self._drop_before(self._first + 1)
             self._changed.notify_all()
 
     def note(self, mark: Mark) -> None:
-        """Take a place from which the packets can be decoded."""
+        """Take a place from which the packets can be decoded, unless it is known."""
         with self._changed:
-            if mark.number >= self._first:
+            if mark.number > max(self._marked, self._first - 1):
                 self._marks.append(mark)
+                self._marked = mark.number
 
     def clear(self) -> None:
-        """Forget all that has come so far. Readers stop."""
+        """Forget all but what the playhead has yet to take, which can be taken only once."""
         with self._changed:
             self._marks.clear()
-            self._drop_before(self._next)
-            self._changed.notify_all()
+            self._drop_before(self._taken)
+            self._marked = self._next - 1
 
     def restart(self) -> None:
-        """Begin again, for a new decoder."""
+        """Begin again, for a new playhead."""
         with self._changed:
-            self.clear()
-            self._marks.append(Mark())
-            self._first = self._next = 0
+            self._drop_before(self._next)
+            self._marks = deque([Mark()])
+            self._first = self._taken = self._marked = self._next = 0
 
     def finish(self) -> None:
-        """No more packets will come: readers stop after the last."""
+        """No more packets will come."""
         with self._changed:
             self._finished = True
             self._changed.notify_all()
@@ -82,22 +89,29 @@ class Spool:
             if start is None or start.time_s > max(from_s, 0):
                 return None
             stop = next((mark.number for mark in self._marks if mark.time_s > to_s), self._next)
-            return start, [self._packets[number] for number in range(start.number, min(stop, self._next))]
+            return start, [self._packets[number].packet for number in range(start.number, stop)]
 
-    def packets(self, start: Mark, while_waiting: Callable[[], None]) -> Iterator[Packet]:
-        """From a mark on, waiting for those yet to come, until the end or until the reader is overtaken."""
-        for number in count(start.number):
-            while not self._has_come(number):
-                while_waiting()
-            if (packet := self._packets.get(number)) is None:
-                return
-            yield packet
-
-    def _has_come(self, number: int) -> bool:
+    def backlog_s(self, number: int) -> float:
+        """How much video has come since a packet."""
         with self._changed:
-            return self._changed.wait_for(lambda: number < self._next or self._finished, WAKE_S)
+            spooled = self._packets.get(max(number, self._first))
+            return self.sent_s - spooled.sent_s if spooled else 0.0
+
+    def wait(self, number: int) -> bool:
+        """Wait a second at most for a packet to come, or the end."""
+        with self._changed:
+            return self._changed.wait_for(lambda: max(number, self._first) < self._next or self._finished, WAKE_S)
+
+    def take(self, number: int) -> Spooled | None:
+        """That packet or, if it is gone, the oldest; None beyond the last."""
+        with self._changed:
+            if spooled := self._packets.get(max(number, self._first)):
+                self._taken = spooled.number + 1
+            return spooled
 
     def _drop_before(self, number: int) -> None:
-        while self._first < min(number, self._next):
-            self._bytes -= len(self._packets.pop(self._first).data)
+        while self._first < number:
+            self._bytes -= len(self._packets.pop(self._first).packet.data)
             self._first += 1
+        while self._marks and self._marks[0].number < self._first:
+            self._marks.popleft()

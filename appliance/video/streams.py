@@ -13,13 +13,13 @@ import av
 from av.container import InputContainer
 
 from appliance.errors import UserError
-from appliance.video.pace import BLOCKED_S
 from appliance.video.packets import SIZE_GUARD, Packet, format_of, has_timestamps, packet_of, video_stream
 
 Packets = Generator[Packet, None, None]
 
 OPEN_TIMEOUT_S = 8.0
 READ_TIMEOUT_S = 3.0  # a stream silent for this long has hung
+BLOCKED_S = 0.012  # a read that took this long waited for the sender, so nothing was piled up
 RETRY_S = 0.5
 BURST_PACKETS = 150  # more than FFmpeg reads ahead while it examines a stream
 OPTIONS = {

@@ -39,10 +39,10 @@ import asyncio, resource, time
 from appliance.cli import main
 from appliance.video.pace import Pace
 wait_s, run = Pace.wait_s, asyncio.run
-def first_wait_s(self, time_s, now_s):
+def first_wait_s(*arguments):
     Pace.wait_s = wait_s
-    print("began", time.time() - time_s, flush=True)
-    return wait_s(self, time_s, now_s)
+    print("began", time.time(), flush=True)
+    return wait_s(*arguments)
 Pace.wait_s = first_wait_s
 used = lambda: ("network", time.thread_time(), "cpu", time.process_time(), "peak", resource.getrusage(0).ru_maxrss)
 asyncio.run = lambda serving: (run(serving), print(*used(), flush=True))

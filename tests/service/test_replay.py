@@ -44,7 +44,7 @@ def spooled(path):
     decoder = Decoder(on_mark=spool.note)
     for packet in Files([path]).packets():
         decoder.feed(packet)
-        spool.append(packet)
+        spool.append(packet, packet.order_s)
     return spool
 
 

@@ -10,13 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.video import frame_queue, live, spool
+from appliance.video import live, playhead, spool
 from appliance.video.decoder import Decoder
 from appliance.video.files import Files
-from appliance.video.frame import Frame
-from appliance.video.frame_queue import FrameQueue
 from appliance.video.live import LiveSource
-from appliance.video.pace import LATE_S, Pace
+from appliance.video.pace import Pace
 from appliance.video.packets import Format, Packet
 from appliance.video.recording import Recording
 from appliance.video.sources import open_live, play_frames
@@ -87,8 +85,8 @@ def test_frames_are_played_through_a_codec(good):
 def test_nothing_is_lost_between_the_opening_and_the_live_edge(good, packets, camera):
     camera.send(packets[:20])
     assert len(list(islice(camera.source.frames(), 15))) == 15
-    camera.send(packets[20:70])  # the consumer pauses for twice the queue's depth
-    assert camera.source.health.lag_s == pytest.approx(69 / 25, abs=0.3)
+    camera.send(packets[20:70])
+    assert camera.source.health.lag_s == pytest.approx(55 / 25, abs=0.1)
     frames = camera.source.frames(thinned=True)
     taken = list(islice(frames, 70))
     camera.send(packets[70:])
@@ -98,40 +96,83 @@ def test_nothing_is_lost_between_the_opening_and_the_live_edge(good, packets, ca
     good.assert_timed(taken)
 
 
-def test_falling_behind_drops_the_oldest_frames_and_says_so(good, packets, camera):
+def test_catching_up_decodes_nothing_twice(packets, camera, monkeypatch):
+    camera.send(packets[:5])
+    fed, feed = [], Decoder.feed
+    monkeypatch.setattr(Decoder, "feed", lambda decoder, packet: fed.append(packet) or feed(decoder, packet))
+    camera.send(packets[5:])
+    camera.end()
+    assert len(list(camera.source.frames(thinned=True))) == len(fed) == 100
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    for name, value in {"SLACK_S": 0.58, "GAIN": 0, "LIVE_S": 0.5}.items():
+        monkeypatch.setattr(playhead, name, value)
+
+
+@pytest.mark.parametrize("hopeless_s", [9, 0.5], ids=["decoded", "undecoded"])
+def test_falling_behind_drops_the_oldest_frames_and_says_so(good, packets, camera, impatient, monkeypatch, hopeless_s):
+    monkeypatch.setattr(playhead, "HOPELESS_S", hopeless_s)
+    monkeypatch.setattr(playhead, "SLACK_S", 1.5)
     frames = camera.source.frames(thinned=True)
     camera.send(packets[:1])
-    next(frames)
-    camera.send(packets[1:])
-    lost = 99 - frame_queue.DEPTH_FRAMES
-    assert camera.source.health.dropped == lost
     taken = [next(frames)]
+    camera.send(packets[1:])
+    taken += islice(frames, 2)  # the first was decoded ahead
     health = camera.source.health
-    assert (health.dropped, "falling behind" in health.message) == (lost, True)
-    assert health.lag_s < 1.6
+    assert "falling behind" in health.message and health.lag_s <= 1.5
     camera.end()
     taken += frames
-    assert (len(taken), breaks(taken)) == (frame_queue.DEPTH_FRAMES, [])
+    assert len(taken) + camera.source.health.dropped == 100 and 20 < len(taken) < 42
     good.assert_timed(taken)
+    again = list(camera.source.frames(3.5))
+    assert times(again) == pytest.approx(np.arange(88, 100) / 25)
+    assert np.array_equal(again[-1].planes[0], taken[-1].planes[0])
 
 
-def test_a_consumer_too_slow_to_catch_up_gets_fewer_frames_at_their_right_times(good, packets, camera, monkeypatch):
-    monkeypatch.setattr(live, "SLACK_S", 0.58)
-    monkeypatch.setattr(live, "GAIN", 0)
+def test_a_consumer_too_slow_to_catch_up_gets_fewer_frames_at_their_right_times(good, packets, camera, impatient):
     camera.send(packets[:10])
     frames, taken = camera.source.frames(thinned=True), []
     for sent in range(10, 100, 2):
         taken.append(next(frames))
-        assert taken[-1].time_s >= (sent - 26) / 25
+        assert taken[-1].time_s >= (sent - 28) / 25
         camera.send(packets[sent : sent + 2])
-    assert camera.source.health.dropped > 20
-    assert np.diff(times(taken)).max() < 0.09
+    assert camera.source.health.dropped > 15
+    assert np.diff(times(taken)).max() < 0.17
     good.assert_timed(taken)
+
+
+def test_a_break_in_a_dropped_frame_is_passed_on(packets, camera, impatient):
+    frames = camera.source.frames(thinned=True)
+    camera.send(packets[:1])
+    next(frames)
+    set_back = [replace(one, shown_us=one.shown_us - 10**8, decoded_us=one.decoded_us - 10**8) for one in packets]
+    camera.send(packets[1:25] + set_back[25:75])
+    camera.end()
+    taken = list(frames)
+    assert camera.source.health.dropped > 40 and len(breaks(taken)) == 1
+
+
+def test_erasing_the_video_leaves_the_consumer_what_it_has_not_seen(good, packets, camera):
+    camera.send(packets[:60])
+    frames = camera.source.frames(thinned=True)
+    taken = list(islice(frames, 30))
+    camera.source.spool.clear()
+    camera.send(packets[60:])
+    camera.end()
+    taken += frames
+    assert len(taken) == 100
+    good.assert_timed(taken)
+    assert camera.source.spool.oldest_s >= 60 / 25
 
 
 def test_the_spool_rolls_on_within_its_limit(good, packets, camera, monkeypatch):
     monkeypatch.setattr(spool, "LIMIT_BYTES", sum(len(packet.data) for packet in packets[-55:]))
-    camera.send(packets)
+    frames = camera.source.frames(thinned=True)
+    for packet in packets:
+        camera.send([packet])
+        next(frames)
     camera.end()
     assert camera.source.spool.between(1.0, 3.0) is None
     frames = list(camera.source.frames(thinned=True))
@@ -154,7 +195,7 @@ def test_a_consumer_can_go_back_and_carry_on(good, packets, camera):
 
 
 def test_a_waiting_consumer_shows_that_it_is_alive(camera, monkeypatch):
-    monkeypatch.setattr(frame_queue, "WAKE_S", 0.01)
+    monkeypatch.setattr(live, "WAKE_S", 0.01)
     camera.source.while_waiting = camera.end
     assert list(camera.source.frames(thinned=True)) == []
 
@@ -211,43 +252,19 @@ def test_a_failure_of_the_reader_reaches_the_consumer(packets, camera):
         list(camera.source.frames(thinned=True))
 
 
-@given(st.lists(st.tuples(st.lists(st.booleans(), min_size=1, max_size=50), st.integers(0, 5)), max_size=8))
-def test_the_queue_keeps_order_and_never_loses_a_break(rounds):
-    plane = np.zeros((2, 2), np.uint8)
-    frames, marks, due = FrameQueue(), [], 0
-    for new_marks, takes in rounds:
-        for mark in new_marks:
-            frames.put(Frame(len(marks), (2, 2), (plane, plane, plane), after_break=mark))
-            marks.append(mark)
-        for _ in range(takes):
-            if frame := frames.take(due - 1):
-                assert frame.time_s >= max(due, len(marks) - frame_queue.DEPTH_FRAMES)
-                assert frame.after_break == any(marks[due : frame.time_s + 1])
-                due = frame.time_s + 1
+def test_a_reader_that_is_overtaken_goes_on_from_a_key_frame(good, packets, camera, monkeypatch):
+    monkeypatch.setattr(spool, "LIMIT_BYTES", sum(len(packet.data) for packet in packets[-55:]))
+    camera.send(packets)
+    camera.end()
+    frames = list(camera.source.frames())
+    assert 1.5 < frames[0].time_s < 3.1 and frames[-1].time_s == 3.96
+    good.assert_timed(frames)
 
 
-def test_the_queue_holds_fewer_large_frames():
-    plane = np.zeros((2160, 3840), np.uint8)
-    frames = FrameQueue()
-    assert frames.join(-1)
-    for index in range(40):
-        frames.put(Frame(index, (3840, 2160), (plane, plane, plane)))
-    assert 40 - frames.dropped == frame_queue.DEPTH_BYTES // (3 * plane.size) == 3
-
-
-@given(st.floats(0.001, 0.2), st.sampled_from([1, 12, 30]), st.booleans())
-def test_a_slow_decoder_skips_to_key_frames_and_stays_near_the_camera(cost_s, group, from_file):
-    pace, now_s, decoded = Pace(), 0.0, []
-    for index in range(900):
-        sent_s = index / 30
-        read_s = 0 if from_file else max(sent_s - now_s, 0)
-        now_s += read_s
-        stamp_us = round(sent_s * 1e6)
-        packet = Packet(Format(""), b"", stamp_us, stamp_us, index % group == 0, arrived_s=None if from_file else now_s)
-        if pace.admit(packet, now_s, read_s):
-            assert packet.key or decoded[-1] == index - 1
-            decoded.append(index)
-            now_s += cost_s
-            now_s += pace.wait_s(sent_s, now_s) if from_file else 0
-            assert 0 <= now_s - sent_s < LATE_S + 1
-    assert len(decoded) == 900 or cost_s > 1 / 30
+@given(st.lists(st.sampled_from([-3600.0, -5.0, 0.04, 0.04, 0.1, 5.0]), max_size=30), st.integers(0, 3))
+def test_a_file_is_paced_by_its_stamps_less_their_jumps(steps_s, delay):
+    pace, stamps_us = Pace(), np.cumsum([0, *(round(step_s * 1e6) for step_s in steps_s)]).tolist()
+    for stamp_us in stamps_us:
+        pace.count(Packet(Format(""), b"", stamp_us, stamp_us - delay * 40_000, key=True))
+        wait_s = pace.wait_s(0.0, 0.0)
+    assert wait_s == pytest.approx(max(sum(step for step in steps_s if abs(step) < 1) - delay * 0.04, 0), abs=1e-6)

@@ -84,6 +84,7 @@ class _Pipeline:
         self._asked_s = self._now_s = -math.inf  # the latest frame that `told` has seen, and that an update was for
         self._since_s = 0.0  # where the present stint starts
         self._replaying = self._revising = False
+        self._resumed = bool(memory and memory.skaters)
         self._remembered_s = -math.inf
 
     def run(self) -> Iterator[Update]:
@@ -91,9 +92,8 @@ class _Pipeline:
         while opened:
             venue, fit = opened
             self._learner.begin(venue, fit)
-            stint = Stint(
-                venue, self._splice.restart(self._since_s), sure=fit.state == "ready", outlines=self._outlines
-            )
+            memory, sure = self._splice.restart(self._since_s), fit.state == "ready"
+            stint = Stint(venue, memory, sure=sure, outlines=self._outlines, resumed=self._resumed)
             lesson = yield from self._track(stint)
             stint.finish()
             if lesson is None:

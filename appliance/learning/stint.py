@@ -23,12 +23,12 @@ LEAST_STEP_S = 0.06  # frames that come sooner than this after the last one used
 class Stint:
     """Frames in; what they changed is gathered until it is taken. Unless the scale is `sure`, none is in metres."""
 
-    def __init__(self, venue: Venue, memory: Memory, *, sure: bool, outlines: bool) -> None:
+    def __init__(self, venue: Venue, memory: Memory, *, sure: bool, outlines: bool, resumed: bool) -> None:
         self.venue, self._sure = venue, sure
         self.tracker = Tracker(venue, outlines=outlines, memory=memory)
         self.view: View | None = None  # of the last look
         self.live: Sequence[Position] = ()
-        self._timer = Timer(self.tracker.floor, _finish_line(venue, self.tracker.floor))
+        self._timer = Timer(self.tracker.floor, _finish_line(venue, self.tracker.floor), resumed=resumed)
         self._portraits = Portraits()
         self._timed, self._pictures = Timed(), dict[int, Image]()
         self._looked_s = self._due_s = -math.inf

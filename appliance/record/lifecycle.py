@@ -11,7 +11,7 @@ from appliance.pipeline import Update
 from appliance.record.backlog import RUN_UP_S, Backlog, Window, lap_id
 from appliance.record.clock import Clock
 from appliance.record.practice import Practice
-from appliance.record.resumption import Bookmark, doubted_if_early, gap_since, memory_after
+from appliance.record.resumption import Bookmark, gap_since, memory_after
 from appliance.record.telling import announce
 from appliance.rink.fit import Fit
 from appliance.rink.track import Track
@@ -279,8 +279,6 @@ class Lifecycle:
             is_skater=lambda source: self._is_skater(practice, source),
             is_known=lambda lap: lap_id(lap, self.run) in practice.book.found,
         )
-        if self.run:
-            intake = replace(intake, laps=[doubted_if_early(lap) for lap in intake.laps])
         practice.take(intake.shifted(-self.zero_s, self.run))
 
     def _is_skater(self, practice: Practice, source: int) -> bool:

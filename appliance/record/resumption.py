@@ -1,15 +1,12 @@
 """What lets a practice go on after the daemon was killed or the plug was pulled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel
 
 from appliance.record.clock import Clock
-from appliance.timing.records import Lap
 from appliance.tracking.memory import ANYWHERE_AFTER_S, Memory
-
-SORTING_OUT_S = 3.0  # a tracker that starts on a train in full flight needs this long to tell who is who
 
 
 class Bookmark(BaseModel):
@@ -46,9 +43,3 @@ def memory_after(mark: Bookmark, gap: Gap, numbered: int) -> Memory:
     """For a new tracker, which must give nobody a number up to `numbered`."""
     memory = mark.memory.model_copy(update={"numbered": max(mark.memory.numbered, numbered)})
     return memory.after(mark.memory_age_s + gap.seconds if gap.known else ANYWHERE_AFTER_S)
-
-
-def doubted_if_early(lap: Lap) -> Lap:
-    """For a lap of a resumed tracker, by its own clock: the crossing that began it may have been a neighbour's."""
-    early = lap.quality == "measured" and lap.crossed_s - (lap.lap_time_s or 0) < SORTING_OUT_S
-    return replace(lap, quality="estimated") if early else lap

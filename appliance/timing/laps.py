@@ -17,6 +17,8 @@ from appliance.timing.records import Lap
 LAP_RANGE_S = (5.0, 60.0)  # the record on the smallest track is over 6 s; the smallest children take 40
 EASY_RATIO = 1.3  # against the skater's best lap
 GETTING_GOING_S = 3.0  # a lap begun this soon after a standing start loses up to this much
+SORTING_OUT_S = 3.0  # a tracker that starts on a train in full flight needs this long to count it
+RELEARNING_S = 15.0  # and a lap to see everybody from near by
 NEAR_BREAK_S = 0.2  # a break this close to a crossing bends the path that times it
 SLOWED_SHARE = 0.6  # with no rink to go by, who ends a lap this much slower may be somebody gliding in the centre
 UNSEEN_PACE_RATIO = 1.2  # with no rink to go by, a lap with a gap is measured if it is this near the last one,
@@ -43,13 +45,19 @@ class Rules:
     At `breaks_s`, which the caller keeps up to date and in order, the video's clock or the camera's direction was lost.
     """
 
-    def __init__(self, track: Track | None, breaks_s: Sequence[float]) -> None:
-        self._track, self._breaks_s = track, breaks_s
+    def __init__(self, track: Track | None, breaks_s: Sequence[float], *, resumed: bool) -> None:
+        self._track, self._breaks_s, self._resumed = track, breaks_s, resumed
+
+    def waits(self, lap: Lap) -> bool:
+        """Whether to tell a row only once it is final. It has no time to show, and a restart could leave it wrong."""
+        return self._resumed and lap.quality == "start" and lap.crossed_s < RELEARNING_S
 
     def judge(self, path: Image, skater: int, tally: Tally, crossing: Crossing) -> tuple[Lap, Tally] | None:
         """The unnumbered row that the crossing after the tally's last earns, if any, and the tally that follows it."""
         last, bounds = tally.last, self._track and self._track.smallest
         if last is not None and crossing.time_s - last.time_s < LAP_RANGE_S[0]:
+            return None
+        if self._resumed and crossing.time_s < SORTING_OUT_S:
             return None
         if self._track is not None and conduct.down(path, crossing.row):
             return None

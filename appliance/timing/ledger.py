@@ -64,7 +64,8 @@ class Ledger:
                 final, row = crossing.row < settle, self.path[crossing.row]
                 if final:
                     self.tally = tally
-                if final or row["sure"] or not row["filled"]:  # a mere guess at who came back invents no crossing
+                guessed = row["filled"] and not row["sure"]  # a mere guess at who came back invents no crossing
+                if final or not (guessed or rules.waits(lap)):
                     found.append((lap, final))
         return found
 

@@ -36,8 +36,9 @@ class Timed:
 class Timer:
     """Routes in, laps and positions out. Without a finish line it gives positions alone."""
 
-    def __init__(self, floor: Floor, finish: FinishLine | None) -> None:
-        self._floor, self._finish = floor, finish
+    def __init__(self, floor: Floor, finish: FinishLine | None, *, resumed: bool = False) -> None:
+        """If `resumed`, the tracker knows its skaters only from before a restart, and time began again at 0."""
+        self._floor, self._finish, self._resumed = floor, finish, resumed
         self._ledgers: dict[int, Ledger] = {}
         self._absent: dict[int, Tally] = {}  # longest gone first
         self._beyond: dict[int, bool] = {}  # by skater in view: which side of the line
@@ -106,7 +107,7 @@ class Timer:
         ledger.extend(carried, self._floor.line)
         settle, laps = ledger.settled_by(self._settled_s), []
         if self._finish is not None:
-            rules = Rules(self._track, self._breaks_s)
+            rules = Rules(self._track, self._breaks_s, resumed=self._resumed)
             laps = ledger.laps(self._finish, rules, math.inf if ended else tracked.time_s, settle)
         ledger.settled = settle
         if self._track is not None:

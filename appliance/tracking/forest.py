@@ -1,5 +1,6 @@
 """Random forests: fitted by scikit-learn, exported by skl2onnx and run by onnxruntime."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,17 @@ def export(model: Any) -> bytes:
     inputs = [("features", FloatTensorType([None, model.n_features_in_]))]
     graph = convert_sklearn(model, "forest", inputs, options={id(model): {"zipmap": False}})  # by name is twice as slow
     graph.opset_import.sort(key=lambda opset: opset.domain)
+    if model.n_classes_ > 2:  # with two, only one class's votes are written
+        _drop_empty_votes(graph.graph.node[0])
     return bytes(graph.SerializeToString())
+
+
+def _drop_empty_votes(trees: Any) -> None:
+    """A leaf votes for a few of thirty classes, but is exported with a weight for each, and all are added up."""
+    votes = [one.ints or one.floats for one in trees.attribute if one.name.startswith("class_")]
+    cast = [weight > 0 for weight in next(one for one in trees.attribute if one.name == "class_weights").floats]
+    for column in votes:
+        column[:] = list(compress(column, cast))
 
 
 class Forest:

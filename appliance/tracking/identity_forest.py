@@ -67,14 +67,10 @@ class IdentityForest:
         """For each known skater and (n, 5) features: how much likelier each cell is for them than for just anybody."""
         if self._forest is None or not sum(map(len, tables)):
             return [np.ones(len(table)) for table in tables]
-        votes = np.split(
-            self._forest.votes(np.ascontiguousarray(np.vstack(tables))),
-            np.cumsum([len(table) for table in tables[:-1]], dtype=int),
-        )
-        return [
-            np.clip(vote[:, self._columns[skater]] * len(self._columns), *LIKENESS_RANGE)
-            for skater, vote in zip(skaters, votes, strict=True)
-        ]
+        votes = self._forest.votes(np.ascontiguousarray(np.vstack(tables)))
+        counts = [len(table) for table in tables]
+        own = votes[np.arange(len(votes)), np.repeat([self._columns[skater] for skater in skaters], counts)]
+        return np.split(np.clip(own * len(self._columns), *LIKENESS_RANGE), np.cumsum(counts[:-1], dtype=int))
 
     def close(self) -> None:
         """Let the other thread go."""

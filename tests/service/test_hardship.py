@@ -16,7 +16,7 @@ from appliance.record.clock import SystemTime
 from appliance.store import tracks
 from appliance.store.folder import DATABASE_NAME
 from tests.service.command import ROOT
-from tests.service.parts import PATIENCE_S, Subscriber, cap_database, eventually, lap, tracking
+from tests.service.parts import PATIENCE_S, Subscriber, cap_database, eventually
 from tests.service.rig import Evening, RefusedError, film, running, stored_rows
 from tests.service.trial import check_laps
 from tests.service.understudy import LAP_S
@@ -86,14 +86,6 @@ def test_a_practice_goes_on_after_a_power_cut(cut):
         ("Kim", 2, 2, "measured"),
     ]
     assert laps[4]["crossed_s"] == pytest.approx(before[0]["crossed_s"] + 70)
-
-
-def test_a_lap_begun_while_a_resumed_tracker_sorts_the_skaters_out_is_doubtful(cut):
-    with running(cut[0], system_time=Board("second")) as rig:
-        laps = [lap(1, 1, crossed_s=10.5, apex_m=1.0), lap(2, 2, crossed_s=13.5, apex_m=1.0)]
-        starts = [lap(one.id + 2, one.skater, None, crossed_s=one.crossed_s - 9.5, quality="start") for one in laps]
-        rig.feed([tracking(14, laps=starts + laps)])
-        assert [one["quality"] for one in rig.snapshot()["laps"][6:]] == ["estimated", "measured"]
 
 
 def test_a_box_switched_on_with_nobody_skating_soon_ends_the_old_practice(cut):

@@ -88,10 +88,21 @@ class Record:
 
 
 def practise(
-    people, seconds, *, fps=30, floor=None, finish=None, line=LINE, noise_m=0.06, seed=0, breaks_s=(), watch=None
+    people,
+    seconds,
+    *,
+    fps=30,
+    floor=None,
+    finish=None,
+    line=LINE,
+    noise_m=0.06,
+    seed=0,
+    breaks_s=(),
+    watch=None,
+    **timing,
 ):
     """Every second frame is tracked. Unless they have an `owner`, people are skaters 1, 2, 3..."""
-    record = Record(Timer(floor or Ice(None, line), finish or FinishLine.level_with_centre(line.track)))
+    record = Record(Timer(floor or Ice(None, line), finish or FinishLine.level_with_centre(line.track), **timing))
     tracking = _Tracking(people, noise_m, np.random.default_rng(seed))
     for frame in range(math.floor(seconds * fps) + 1):
         time_s = frame / fps

@@ -34,6 +34,15 @@ def test_a_change_of_owner_revises_the_same_lap():
     assert all(when - lap.crossed_s < 5 for when, lap in record.told)
 
 
+def test_after_a_restart_no_crossing_is_told_that_a_second_one_could_leave_with_the_wrong_skater():
+    early, later = skater(26), skater(26, from_m=-60, owner=lambda _, now_s: (3 if now_s < 7 else 2, True))
+    assert early.crossings_s()[0] < 3 < later.crossings_s()[0] < 6
+    record = practise([early, later], 26, noise_m=0.01, resumed=True)
+    assert (record.qualities(1), record.qualities(2)) == ("sm", "smm")
+    assert {lap.skater for _, lap in record.told} == {1, 2}
+    assert all(when - lap.crossed_s < 0.4 for when, lap in record.told if lap.lap_time_s and lap.revision == 1)
+
+
 def test_lap_counts_follow_the_owner():
     record = practise([skater(26, owner=taken_for(1, 9))], 26, noise_m=0.01)
     assert [(lap.id, lap.skater, lap.lap, lap.quality) for _, lap in record.told] == [

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csc_array
 
 from appliance.arrays import Flags, Floats, Ints
 from appliance.tracking.packs.graph import Graph, Infeasible, Route, Solution
+from appliance.tracking.packs.integers import WholeNumbers
 
 OUTSIDE = -1
 EVEN = 1e-9  # costs that differ by less differ by rounding
@@ -42,7 +42,7 @@ class Program:
             costs + np.array(each)[target] + leaving[target] - leaving[source],
             [graph.count_costs[node][count] for node, count in picks],
         )
-        self._constraint = _constraint(graph, self._moves, np.array(picks, int).reshape(-1, 2), ranges, exits)
+        self._unknowns = _constrained(graph, self._moves, np.array(picks, int).reshape(-1, 2), ranges, exits)
 
     def best(self) -> Solution:
         """The cheapest solution."""
@@ -67,26 +67,10 @@ class Program:
         return doubtful
 
     def _solve(self, costs: Floats) -> Solution:
-        taken = np.repeat(self._moves, self._values(costs)[: len(self._moves)], axis=0)
+        taken = np.repeat(self._moves, self._unknowns.cheapest(costs)[: len(self._moves)], axis=0)
         counts = np.zeros((len(self._graph.groups), len(self._graph.count_costs)), int)
         np.add.at(counts, (taken[:, 0], taken[:, 2]), 1)
         return Solution(counts, _routes(taken))
-
-    def _values(self, costs: Floats) -> Ints:
-        """Flows are nearly always whole numbers unasked, and asking is slow. So is the library's own presolve."""
-        if not len(costs):
-            if (self._constraint.lb > 0).any():
-                raise Infeasible
-            return np.zeros(0, int)
-        values = milp(costs, constraints=self._constraint, options={"presolve": False}).x
-        if values is not None and np.abs(values - np.rint(values)).max() > 1e-6:
-            whole = np.ones(len(costs), int)
-            values = milp(
-                costs, integrality=whole, constraints=self._constraint, options={"presolve": False, "mip_rel_gap": 0}
-            ).x
-        if values is None:
-            raise Infeasible
-        return np.rint(values).astype(int)
 
 
 def _moves(graph: Graph, usable: Flags) -> tuple[Ints, Floats]:
@@ -110,7 +94,7 @@ def _moves(graph: Graph, usable: Flags) -> tuple[Ints, Floats]:
     return np.array(moves, int).reshape(-1, 3), np.array(costs)
 
 
-def _constraint(graph: Graph, moves: Ints, picks: Ints, ranges: Ints, exits: Floats) -> LinearConstraint:
+def _constrained(graph: Graph, moves: Ints, picks: Ints, ranges: Ints, exits: Floats) -> WholeNumbers:
     """A node holds a count in its range, or the one picked; no group exceeds its size; who cannot leave goes on."""
     nodes, groups = len(ranges), len(graph.groups)
     group, source, target = moves.T
@@ -137,7 +121,7 @@ def _constraint(graph: Graph, moves: Ints, picks: Ints, ranges: Ints, exits: Flo
     bounds[first_choice:first_place] = 1
     bounds[first_place:, 1] = np.where(np.isinf(exits[places % nodes]), 0, math.inf)
     matrix = csc_array((values.astype(float), (rows, columns)), (len(bounds), len(moves) + len(picks)))
-    return LinearConstraint(matrix, bounds[:, 0], bounds[:, 1])
+    return WholeNumbers(matrix, bounds)
 
 
 def _routes(taken: Ints) -> list[Route]:

@@ -5,9 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Once it has freed a block this large, glibc keeps smaller ones for reuse, instead of paging each picture in afresh.
-np.empty(30 << 20, np.uint8)
-
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]

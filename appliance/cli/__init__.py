@@ -16,6 +16,9 @@ from appliance.cli.tracking import analyze, demo, run, soccer
 from appliance.cli.updates import publish, self_check, update
 from appliance.errors import UserError
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse, instead of paging each picture in afresh.
+KEPT_BLOCK_BYTES = 30 << 20
+
 app = typer.Typer(
     help="Lap times and speeds for short track skaters, from one camera.",
     no_args_is_help=True,
@@ -50,9 +53,12 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("appliance").setLevel(logging.INFO)
     gc.set_threshold(100_000)  # the default searches all the libraries' objects again and again as they load
+    bytes(KEPT_BLOCK_BYTES)
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell script starts background jobs with SIGINT ignored
         signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name="rinkside")
     except UserError as error:
         sys.exit(str(error))
+    finally:
+        gc.freeze()  # and Python would search them thrice more on its way out

@@ -48,7 +48,7 @@ class Stint:
         self._timer.note_frame(frame.time_s, sound=not frame.after_break and (view is None or view.registered))
         if view:
             self.view, self._looked_s = view, frame.time_s
-            self._due_s = max(self._due_s, frame.time_s - LEAST_STEP_S) + self.tracker.floor.look_every_s
+            self._due_s = max(self._due_s, frame.time_s - LEAST_STEP_S) + self.tracker.look_every_s
             tracked = self.tracker.update(frame, view)
             self._gather(self._timer.update(tracked))
             self.live = self._shown(self._timer.live(tracked))

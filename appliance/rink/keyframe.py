@@ -29,6 +29,7 @@ class Keyframe:
 
     def __init__(self, sketch: Sketch, view: View) -> None:
         self.view = view
+        self._rays: tuple[View, Floats] | None = None
         self.coarse, self.hidden = sketch.coarse, sketch.hidden
         cells, _ = landmarks(sketch.coarse, sketch.hidden, SPACING_CELLS)
         self._pixels = pixels_from_cells(cells.astype(float), view.size, sketch.coarse)
@@ -46,11 +47,10 @@ class Keyframe:
         error_px = ERROR_UNITS * unit_px(view.size)
         self._weights = weights_from_gradients(tensors.astype(float) / len(_OFFSETS), NOISE, error_px)
 
-    def find(self, sketch: Sketch, guess: View, steps: int = 2) -> tuple[Matches, Floats]:
-        """The patches found within two cells or so of where `guess` expects them, and the weights of all it expects."""
-        unit = unit_px(guess.size)
-        corners = (self._pixels[:, None] + np.array([[0, 0], [unit, 0], [0, unit]])).reshape(-1, 2)
-        expected = guess.pixels_from_rays(self.view.rays_from_pixels(corners))
+    def find(self, sketch: Sketch, guess: View, steps: int = 2) -> tuple[Matches, Floats, Floats]:
+        """The patches found within two cells or so of where `guess` expects them, their rays, and the weights of all."""
+        corners = self._corners()
+        expected = guess.pixels_from_rays(corners)
         shown = ~sketch.hides(expected[::3])
         cells = cells_from_pixels(expected, guess.size, sketch.fine).reshape(-1, 3, 2)[shown].astype(np.float32)
         centres, axes, probes = cells[:, :1], cells[:, 1:] - cells[:, :1], self._probes[shown]
@@ -61,7 +61,15 @@ class Keyframe:
             centres = centres + np.minimum(np.maximum(answers[..., :2], -MAX_STEP_CELLS), MAX_STEP_CELLS) @ axes
         found = pixels_from_cells(centres[:, 0], guess.size, sketch.fine)
         sought = Matches(self._pixels[shown], found, self._weights[shown])
-        return sought[answers[:, 0, 2] > MIN_LIKENESS], sought.weights
+        alike = answers[:, 0, 2] > MIN_LIKENESS
+        return sought[alike], corners[::3][shown][alike], sought.weights
+
+    def _corners(self) -> Floats:
+        """For each patch, three rays: through its middle, and a cell to the right and below."""
+        if self._rays is None or self._rays[0] is not self.view:
+            steps_px = unit_px(self.view.size) * np.array([[0, 0], [1, 0], [0, 1]])
+            self._rays = self.view, self.view.rays_from_pixels((self._pixels[:, None] + steps_px).reshape(-1, 2))
+        return self._rays[1]
 
 
 def distances(view: View, others: Sequence[View]) -> Floats:

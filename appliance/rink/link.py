@@ -33,8 +33,8 @@ def anchor(keyframes: Sequence[Keyframe], sketch: Sketch, guess: View, steps: in
     """Fit the view to keyframes' patches near where `guess` expects them, taking only as many keyframes as needed."""
     rays, found, sought, best = [], [], [], None
     for keyframe in keyframes:
-        matches, weights = keyframe.find(sketch, guess, steps)
-        rays.append(keyframe.view.rays_from_pixels(matches.before))
+        matches, own_rays, weights = keyframe.find(sketch, guess, steps)
+        rays.append(own_rays)
         found.append(matches)
         sought.append(weights)
         matches = Matches.joined(found)

@@ -4,7 +4,6 @@ A camera at rest is served from a plate in its own samples, and one that moves f
 other when the camera starts or stops, so a fixed camera never needs a sphere.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -73,18 +72,12 @@ class Panorama:
             self._overlay.observe(frame, view)
         gain, unseen = _compare(self._crops(view), frame, people)
         before, self._gain = self._gain, self._gain if gain is None else gain
-        if self._on_plate(view) and self._light_changes():
-            unseen = 1.0
-            if abs(self._gain - before) > JUMP_SHARE * before and self._gain > DARK_GAIN:
-                self._refresh(frame, view, people)  # and again below, so that this one frame is taken in at once
-                self._refreshed_s = -math.inf
-        period_s = EARLY_REFRESH_S if unseen > UNSEEN_SHARE else REFRESH_S
-        period_s += PAUSE_S * (self._refreshes % 2 and self._refreshes > EAGER_REFRESHES and unseen < SEEN_SHARE)
-        if self._sphere and not self._on_plate(view):
-            period_s *= max(self._sphere.cost(view) / 2, 1)
-        if frame.time_s - self._refreshed_s >= period_s and self._gain > DARK_GAIN:
+        relit = self._on_plate(view) and self._light_changes()
+        jumped = relit and abs(self._gain - before) > JUMP_SHARE * before
+        due = frame.time_s - self._refreshed_s >= (EARLY_REFRESH_S if relit else self._period_s(view, unseen))
+        if (due or jumped) and self._gain > DARK_GAIN:
             self._refreshed_s, self._refreshes = frame.time_s, self._refreshes + 1
-            self._refresh(frame, view, people)
+            self._refresh(frame, view, people, sure=jumped)
 
     def background(
         self, view: View, boxes: Sequence[Box], sizes: Sequence[tuple[int, int]]
@@ -109,6 +102,11 @@ class Panorama:
         (yuv,), (known,) = self._crops(self._view)([(0, 0, *self._view.size)], [self._view.size])
         return EmptyRink(self._view, yuv, known)
 
+    def _period_s(self, view: View, unseen: float) -> float:
+        period_s = EARLY_REFRESH_S if unseen > UNSEEN_SHARE else REFRESH_S
+        period_s += PAUSE_S * (self._refreshes % 2 and self._refreshes > EAGER_REFRESHES and unseen < SEEN_SHARE)
+        return period_s * (max(self._sphere.cost(view) / 2, 1) if self._sphere and not self._on_plate(view) else 1)
+
     def _light_changes(self) -> bool:
         """Whether the lamps are dimming or coming up, flicker aside. No one gain then holds for all colours."""
         self._trends += (self._gain - self._trends) * TREND_SHARES
@@ -127,7 +125,7 @@ class Panorama:
             self._plate_is_newer = False
         return partial(self._sphere.crops, view)
 
-    def _refresh(self, frame: Frame, view: View, people: Sequence[Box]) -> None:
+    def _refresh(self, frame: Frame, view: View, people: Sequence[Box], *, sure: bool) -> None:
         if self._gain > BRIGHT_GAIN:
             for store in (self._plate, self._sphere):
                 if store:
@@ -137,7 +135,7 @@ class Panorama:
             shapes = [plane.shape for plane in frame.planes]
             if not (self._plate and self._on_plate(view) and [p.shape for p in self._plate.frame.planes] == shapes):
                 self._plate = _plate_from(self._crops(view), frame, view)
-            self._plate.refresh(frame, self._gain, people)
+            self._plate.refresh(frame, self._gain, people, sure=sure)
             self._plate_is_newer = True
         elif self._sphere:
             hidden = covered(people, frame.size, coarse_shape(frame.size))

@@ -23,16 +23,25 @@ class Plate:
         self.view = view
         self.known = known
         self._last_seen = frame.planes
+        self._wholes: dict[tuple[Box, tuple[int, int]], Image] = {}  # of this frame
 
     def crops(self, boxes: Sequence[Box], sizes: Sequence[tuple[int, int]]) -> tuple[list[Image], list[Flags]]:
         """Each box in (width, height) cells of YUV, and where it is known."""
-        images = [self.frame.crop(box, size) for box, size in zip(boxes, sizes, strict=True)]
+        images = [self._crop(box, size) for box, size in zip(boxes, sizes, strict=True)]
         if self.known is None:
             return images, [np.ones(image.shape[:2], dtype=bool) for image in images]
         return images, [cropped(self.known, self.frame.size, *crop) for crop in zip(boxes, sizes, strict=True)]
 
-    def refresh(self, frame: Frame, gain: float, people: Sequence[Box]) -> None:
-        """Take in what two frames in a row agree on, outside the people's boxes, and whatever was not known."""
+    def _crop(self, box: Box, size: tuple[int, int]) -> Image:
+        """Coarse views of the whole picture are asked for again and again."""
+        if box[:3] != (0, 0, self.frame.size[0]) or size[0] > box[2] / 2:
+            return self.frame.crop(box, size)
+        if (box, size) not in self._wholes:
+            self._wholes[box, size] = self.frame.crop(box, size)
+        return self._wholes[box, size].copy()
+
+    def refresh(self, frame: Frame, gain: float, people: Sequence[Box], *, sure: bool = False) -> None:
+        """Take in what two frames in a row agree on and whatever was not known, or all if `sure`; never the people."""
         planes, seen = [], []
         for old, last, new, black in zip(self.frame.planes, self._last_seen, frame.planes, BLACK, strict=True):
             sample = exposed(new, 1 / gain, black)
@@ -41,9 +50,9 @@ class Plate:
                 old = np.where(
                     cropped(self.known, frame.size, (0, 0, *frame.size), (old.shape[1], old.shape[0])), old, sample
                 )
-            planes.append(median([old, last, sample]))
+            planes.append(sample if sure else median([old, last, sample]))
             seen.append(sample)
-        self.frame = replace(self.frame, planes=(planes[0], planes[1], planes[2]))
+        self.frame, self._wholes = replace(self.frame, planes=(planes[0], planes[1], planes[2])), {}
         self._last_seen = (seen[0], seen[1], seen[2])
         if self.known is not None:
             self.known |= ~covered(people, frame.size, self.known.shape)
@@ -51,7 +60,7 @@ class Plate:
 
     def brighten(self, gain: float) -> None:
         """Change the exposure at which the plate is kept."""
-        self.frame = exposed_frame(self.frame, gain)
+        self.frame, self._wholes = exposed_frame(self.frame, gain), {}
         self._last_seen = self.frame.planes
 
 

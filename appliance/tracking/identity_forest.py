@@ -1,12 +1,13 @@
 """The forest that learns during practice which cells are whose (Liu 2.3)."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from appliance.arrays import Floats
+from appliance.tracking.bodies import CROWD
 from appliance.tracking.forest import Forest, export
 
 TREES, DEPTH, LEAF_CELLS = 5, 9, 8
@@ -51,30 +52,36 @@ class IdentityForest:
         """Swap in a forest whose time has come, or start the next fit."""
         waited_s = time_s - self._fitted_s
         if self._fitting is not None:
-            if waited_s >= SWAP_AFTER_S:
+            if waited_s >= SWAP_AFTER_S * _thrift(self._lessons):
                 self._forest, skaters = self._fitting.result()
                 self._columns, self._fitting = {skater: column for column, skater in enumerate(skaters)}, None
             return
         ready = sorted(skater for skater, lessons in self._lessons.items() if len(lessons) >= FIRST_LESSONS)
         gap_s = min(USUAL_GAP_S, FIRST_GAP_S * 2 ** min(self._fits, 8))
         if not all(map(self.knows, ready)):
-            gap_s = min(gap_s, NEWCOMER_GAP_S)
+            gap_s = min(gap_s, NEWCOMER_GAP_S * _thrift(ready))
         if len(ready) > 1 and waited_s >= gap_s:
             self._fitted_s, self._fits = time_s, self._fits + 1
-            self._fitting = self._worker.submit(_fit, {skater: np.vstack(self._lessons[skater]) for skater in ready})
+            cells = {skater: np.vstack(self._lessons[skater])[:: _thrift(ready)] for skater in ready}
+            self._fitting = self._worker.submit(_fit, cells)
 
     def likeness(self, skaters: Sequence[int], tables: Sequence[Floats]) -> list[Floats]:
         """For each known skater and (n, 5) features: how much likelier each cell is for them than for just anybody."""
         if self._forest is None or not sum(map(len, tables)):
             return [np.ones(len(table)) for table in tables]
-        votes = self._forest.votes(np.ascontiguousarray(np.vstack(tables)))
-        counts = [len(table) for table in tables]
-        own = votes[np.arange(len(votes)), np.repeat([self._columns[skater] for skater in skaters], counts)]
+        counts, step = [len(table) for table in tables], _thrift(self._columns)  # neighbouring cells share an answer
+        votes = self._forest.votes(np.ascontiguousarray(np.vstack(tables)[::step]))
+        own = votes[np.arange(sum(counts)) // step, np.repeat([self._columns[skater] for skater in skaters], counts)]
         return np.split(np.clip(own * len(self._columns), *LIKENESS_RANGE), np.cumsum(counts[:-1], dtype=int))
 
     def close(self) -> None:
         """Let the other thread go."""
         self._worker.shutdown(wait=False, cancel_futures=True)
+
+
+def _thrift(skaters: Sized) -> int:
+    """In a crowd, half the cells are used, and fits take twice as long to come round."""
+    return 2 if len(skaters) > CROWD else 1
 
 
 def _fit(cells: dict[int, Floats]) -> tuple[Forest, list[int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from appliance.tracking.arrivals import Waypoint
 from appliance.tracking.bodies import WELL_SEEN, Sighting
@@ -68,12 +69,12 @@ class Strand:
             self._waypoints[key] = Waypoint.among(near, at, floor)
         return self._waypoints[key]
 
-    @property
+    @cached_property
     def body(self) -> int:
         """The body's id."""
         return self.sightings[0].body
 
-    @property
+    @cached_property
     def start_s(self) -> float:
         """Time of the first sighting."""
         return self.sightings[0].time_s

@@ -11,7 +11,7 @@ from appliance.arrays import Floats
 from appliance.rink.camera import View
 from appliance.rink.line import RacingLine
 from appliance.rink.venue import Venue
-from appliance.tracking.bodies import Body, Sighting
+from appliance.tracking.bodies import CROWD, Body, Sighting
 from appliance.tracking.dome import Dome
 from appliance.tracking.fitting import Fitter
 from appliance.tracking.floor import Floor, Ice
@@ -23,6 +23,7 @@ from appliance.tracking.roster import Roster
 from appliance.tracking.strands import Tracked
 from appliance.video.frame import Frame
 
+CROWD_LOOK_EVERY_S = 0.1  # packs are told apart as well at this rate, and not at three quarters of it
 KNOWN_BUILD_S = 1.5
 LESSON_EVERY_S = 0.18
 MIN_LESSON_CELLS = 24
@@ -53,6 +54,11 @@ class Tracker:
     def opening(self) -> bool:
         """Whether the first seconds are still being gathered, to be followed again backwards."""
         return self._opening is not None
+
+    @property
+    def look_every_s(self) -> float:
+        """How often it wants a frame, on average."""
+        return max(self.floor.look_every_s, CROWD_LOOK_EVERY_S * (len(self.follower.bodies) > CROWD))
 
     def update(self, frame: Frame, view: View) -> Tracked:
         """Take the next frame."""

@@ -109,7 +109,8 @@ class _Pipeline:
         """The first survey. It starts over, with marks, if the camera is told before it ends."""
         calibration, known = self._calibration, None
         fit = Fit("ready", "coach") if calibration and calibration.point else Fit()
-        survey, frames, frame = Survey(calibration), self._source.frames(), None
+        survey, frame = Survey(calibration), None
+        frames = self._source.frames(thinned=survey.thinned)
         while taken := next(frames, None):
             frame = taken
             self._ask(frame)
@@ -118,7 +119,8 @@ class _Pipeline:
                 known, fit = replace(self._news.pop(), view=news.camera.view), Fit("ready", news.by)
                 if points := marks.points_of(news.camera, news.camera.view, frame.time_s, news.camera.view):
                     calibration = calibration.model_copy(update={"point": points.point}) if calibration else points
-                    survey, frames = Survey(calibration), self._source.frames()
+                    survey = Survey(calibration)
+                    frames = self._source.frames(thinned=survey.thinned)
                     continue
             if survey.add(frame):
                 break
@@ -188,7 +190,7 @@ class _Pipeline:
 
     def _survey(self, since_s: float, calibration: Calibration | None, fit: Fit) -> Generator[Update, None, Venue]:
         survey = Survey(calibration)
-        for frame in self._source.frames(since_s):
+        for frame in self._source.frames(since_s, thinned=survey.thinned):
             if survey.add(frame):
                 break
             yield Update(self._now_s, "learning", fit=fit)

@@ -15,9 +15,7 @@ from appliance.tracking.floor import Floor
 from appliance.tracking.memory import Memory
 from appliance.tracking.portraits import Portraits
 from appliance.tracking.tracker import Tracker
-from appliance.video.frame import Frame
-
-LEAST_STEP_S = 0.06  # frames that come sooner than this after the last one used tell little more
+from appliance.video.frame import LEAST_STEP_S, Frame
 
 
 class Stint:

@@ -15,7 +15,7 @@ from appliance.rink.panorama import Panorama
 from appliance.rink.registrar import Registrar
 from appliance.rink.shots import Shots
 from appliance.rink.venue import Venue
-from appliance.video.frame import Frame
+from appliance.video.frame import LEAST_STEP_S, Frame
 
 STILL_S = 4.0  # skaters leave any place well within half of this
 MOVING_S = 12.0  # about a lap, so that the camera comes back to where it was
@@ -24,7 +24,6 @@ BLANK_S = 20.0  # how long to wait for a picture with anything in it
 KEYFRAME_EVERY = 0.22  # pictures along the path, since the chain drifts on the way out and back alike
 MAX_KEYFRAMES = 120  # with these or this many steps the chart is drawn, and later marks are only looked up in it
 MAX_STEPS = 2000
-SLOWEST_HALVED_S = 0.043
 ROUNDING_S = 0.006  # of a time written with two decimals
 
 
@@ -73,7 +72,8 @@ class Survey:
         self._due_s = calibration.moments_s if calibration else []
         self._moments: dict[float, Moment] = {}
         self._time_s, self._period_s = 0.0, 0.0  # of the last frame; the shortest time between two
-        self._began_s, self._frames = 0.0, 0
+        self._began_s = self._followed_s = 0.0
+        self.thinned = bool(self._points)  # where points will pin the chart, the frames that tracking needs are enough
         self._path: _Path | None = None
         self._chart: Chart | None = None
         self._registrar: Registrar | None = None  # once the chart is drawn
@@ -84,16 +84,17 @@ class Survey:
             self._check(frame.size)
             self._began_s = frame.time_s
         else:
-            self._period_s = min(self._period_s or math.inf, frame.time_s - self._time_s)
-        self._time_s, self._frames = frame.time_s, self._frames + 1
+            self._period_s = min(self._period_s or math.inf, frame.time_s - max((self._time_s, *frame.skipped_s)))
+        self._time_s = frame.time_s
         if self._registrar:
             view = self._registrar.locate(frame, ())
             self._moments |= {time_s: Moment(view=view) for time_s in self._reached()}
             return not self._due_s
         if self._path is None or self._path.chain.blank:
-            self._path = _Path(frame)
+            self._path, self._followed_s = _Path(frame), frame.time_s
         elif self._is_wanted():
             self._path.add(frame)
+            self._followed_s = frame.time_s
         for time_s in self._reached():
             dropped = abs(time_s - frame.time_s) > self._period_s / 2 + ROUNDING_S
             self._moments[time_s] = Moment(self._path.keep(), (time_s - frame.time_s) * dropped)
@@ -139,9 +140,9 @@ class Survey:
             place_by_pixels(np.array([p.pixel for p in self._points]), np.array([p.rink for p in self._points]), size)
 
     def _is_wanted(self) -> bool:
-        """Whether to follow the camera to this frame. Where points will pin the chart, every other one is enough."""
+        """Whether to follow the camera to this frame."""
         marked = bool(self._due_s) and self._due_s[0] <= self._time_s + self._period_s / 2
-        return marked or not self._points or self._frames % 2 == 1 or self._period_s > SLOWEST_HALVED_S
+        return marked or not self.thinned or self._time_s - self._followed_s >= LEAST_STEP_S
 
     def _reached(self) -> list[float]:
         """The marked times for which this frame is the nearest."""

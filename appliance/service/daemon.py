@@ -1,6 +1,7 @@
 """The daemon's wiring. Frames are followed on the calling thread; the disk and the network are served from others."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -26,6 +27,7 @@ from appliance.service.watch import watching
 from appliance.setup.guide import Guide
 from appliance.setup.routes import SetupRoutes
 from appliance.store.database import Store, open_store
+from appliance.tracking import identity_forest
 from appliance.tracking.memory import Memory
 from appliance.video.health import Health
 from appliance.video.live import LiveSource
@@ -150,6 +152,7 @@ def time_practice(
         print(f"Page:  {daemon.page_url}\nMQTT:  {daemon.broker}, topics {topic_root(settings.box)}#", flush=True)
         on_start(daemon)
         source.while_waiting = daemon.beat
+        threading.Thread(target=identity_forest.warm_up, name="warm-up").start()  # while the survey waits for video
         next(source.frames(), None)  # the memory must know how long the first frame was in coming
         updates = pipeline.follow(source, calibration, memory=daemon.memory(), told=guide.tell)
         daemon.feed(replays.watching(guide.watching(updates)))

@@ -33,7 +33,7 @@ from appliance.web.routes import Download, get
 LAP = "/api/practices/{practice}/laps/{lap}"
 REPLAY_MARGINS_S = (1.0, 1.0)  # before and after the lap
 CASE_MARGINS_S = (8.0, 3.0)  # the tracker needs a run-up to tell a pack apart, and a run-out to settle the crossing
-REPLAY, CASE = Quality(1280, crf=25), Quality(1920, crf=18)
+REPLAY, CASE = Quality(960, crf=23), Quality(1920, crf=18)
 CACHED = 2  # a player asks for one file in several ranges
 CASES_PER_MINUTE = 6
 CODER_NICENESS = 15

@@ -16,7 +16,7 @@ from appliance.tracking.follower import MAX_STEP_S
 KEEP_S = LAP_RANGE_S[1] + 5
 LOOK_BACK_S = 8.0  # enough for the run-up to a fall or a crossing
 FALL_GAP_S = 8.0  # a slide is over by then, and getting up to speed again takes as long
-RIPE_S = 0.24  # a crossing is timed once this much of the path beyond it is known
+RIPE_S = 0.15  # a crossing is timed once this much of the path beyond it is known
 SECOND_LOOK_S = 0.45  # by then, all the frames that can vouch for it are in
 
 

@@ -79,6 +79,11 @@ class IdentityForest:
         self._worker.shutdown(wait=False, cancel_futures=True)
 
 
+def warm_up() -> None:
+    """Load the libraries that a fit needs, which would hold up the first one by a second."""
+    _fit({skater: np.full((LEAF_CELLS, 5), skater, np.float32) for skater in (1, 2)})
+
+
 def _thrift(skaters: Sized) -> int:
     """In a crowd, half the cells are used, and fits take twice as long to come round."""
     return 2 if len(skaters) > CROWD else 1

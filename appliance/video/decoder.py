@@ -11,7 +11,7 @@ from appliance.video.blank import blank_reason
 from appliance.video.change import CUT_LEVELS, Change, ChangeWatch
 from appliance.video.clock import Clock
 from appliance.video.frame import Frame
-from appliance.video.packets import Format, Packet, check_size, decode, open_codec
+from appliance.video.packets import MAX_SIZE, Format, Packet, check_size, decode, open_codec
 from appliance.video.planes import Planes, displayed_size, in_video_range, planes_of, upright
 from appliance.video.thinning import Thinning
 
@@ -58,14 +58,20 @@ class Decoder:
     """Decodes, times and screens one recording or one practice, across all its files or connections."""
 
     def __init__(
-        self, start: Mark | None = None, *, thinned: bool = False, on_mark: Callable[[Mark], None] = lambda _: None
+        self,
+        start: Mark | None = None,
+        *,
+        thinned: bool = False,
+        least_side_px: int = MAX_SIZE[0],
+        on_mark: Callable[[Mark], None] = lambda _: None,
     ) -> None:
-        """If `thinned`, every other picture is left out wherever that saves decoding it."""
+        """Where that saves decoding, `thinned` leaves out every other picture, and planes shrink to the least side."""
         start = start or Mark()
         self.clock = Clock(start.time_s)
         self.no_signal: str | None = None  # the end of "the picture is ..."
         self._watch = ChangeWatch(interlaced=start.interlaced)
         self._thinned, self._thinning = thinned, Thinning(independent=False)
+        self._least_side_px = least_side_px
         self._on_mark, self._marked_s = on_mark, start.time_s
         self._number = start.number  # of the next packet
         self._keys: dict[int | None, int] = {}  # the last key packet's number, by its stamp
@@ -107,7 +113,7 @@ class Decoder:
         frames = []
         if self._codec is None or packet.format.part != self._format.part:
             frames = self.flush()
-            self._format, self._codec = packet.format, open_codec(packet.format)
+            self._format, self._codec = packet.format, open_codec(packet.format, self._least_side_px)
             self._thinning = Thinning(independent=self._codec.codec.intra_only)
             self._warming_up = packet.format.warms_up and self._awaited_us is None
             if packet.arrived_s is not None:

@@ -130,7 +130,8 @@ def _coded_stream(container: OutputContainer, size: tuple[int, int], extradata: 
 def _recode(
     container: OutputContainer, start: Mark, packets: Sequence[Packet], span_s: tuple[float, float], quality: Quality
 ) -> float | None:
-    decoded = takewhile(lambda frame: frame.time_s <= span_s[1], Decoder(start).frames(packets))
+    decoder = Decoder(start, least_side_px=quality.longest_side_px)
+    decoded = takewhile(lambda frame: frame.time_s <= span_s[1], decoder.frames(packets))
     frames = (frame for frame in decoded if frame.time_s >= span_s[0])
     if (first := next(frames, None)) is None:
         return None

@@ -7,6 +7,8 @@ import numpy as np
 
 from appliance.arrays import Box, Image
 
+LEAST_STEP_S = 0.06  # frames that come sooner than this after the last one used tell little more
+
 
 @dataclass(frozen=True)
 class Frame:

@@ -105,12 +105,16 @@ def packet_of(packet: "av.Packet[av.VideoStream]", form: Format) -> Packet:
     return Packet(form, bytes(packet), shown_us, decoded_us, packet.is_keyframe, packet.is_discard)
 
 
-def open_codec(form: Format) -> av.VideoCodecContext:
-    """A decoder on one thread: more threads cost more in all, and hold pictures back."""
+def open_codec(form: Format, least_side_px: int = MAX_SIZE[0]) -> av.VideoCodecContext:
+    """A decoder on one thread: more threads cost more in all, and hold pictures back.
+
+    Motion JPEG is decoded at half size, which is quicker, if its longer side then still has `least_side_px`.
+    """
     codec = av.CodecContext.create(form.codec, "r")
     assert isinstance(codec, av.VideoCodecContext)
     codec.thread_count = 1
-    codec.options = dict(SIZE_GUARD)
+    halved = form.codec == "mjpeg" and max(form.stored_size) >= 2 * least_side_px
+    codec.options = SIZE_GUARD | {"lowres": str(int(halved))}
     codec.extradata = form.extradata
     codec.width, codec.height = form.stored_size
     codec.bits_per_coded_sample = form.bits_per_sample

@@ -22,11 +22,12 @@ class Filming:
     """A source that writes down the truth as it goes."""
 
     def __init__(self, scene, folder):
-        self.scene, self.folder = scene, folder
+        self.scene, self.folder, self.calls = scene, folder, 0
 
     def frames(self, since_s=0.0, *, thinned=False):
-        """The survey looks ahead without `thinned`. With a calibration nothing is tracked twice."""
-        return self._tracked() if thinned else map(self.scene.frame, self.scene.times_s.tolist())
+        """The first call is the survey's. With a calibration nothing is tracked twice."""
+        self.calls += 1
+        return self._tracked() if self.calls > 1 else map(self.scene.frame, self.scene.times_s.tolist())
 
     def _tracked(self):
         with (self.folder / "truth_laps.csv").open("w", newline="") as file:

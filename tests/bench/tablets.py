@@ -139,9 +139,9 @@ def play(video, calibration, browsers, tablets, core_share, replay_every):
         return printed, heard, [page.evaluate("shown") for page in pages]
 
 
-def arrivals(heard):
+def arrivals(heard, since_s=OPENING_S):
     """When each timed lap first came, and the lap, by id."""
-    laps = [(at_s, lap) for at_s, lap in heard if lap.get("lap_time_s") and lap["crossed_s"] > OPENING_S]
+    laps = [(at_s, lap) for at_s, lap in heard if lap.get("lap_time_s") and lap["crossed_s"] > since_s]
     return {lap["id"]: (at_s, lap) for at_s, lap in reversed(laps)}
 
 
@@ -178,8 +178,9 @@ def main():
             median_s, high_s = np.percentile(delays_s, [50, 95], method="higher")
             print(f"To {what}: median {median_s:.3f} s, 95% {high_s:.3f} s ({len(delays_s)} of {len(laps) * tablets})")
     if wire_s:
-        waits = [(lap["crossed_s"], at_s - began_s - lap["crossed_s"]) for at_s, lap in arrivals(heard[0]).values()]
-        print(f"The last late message was for {max((at for at, wait in waits if wait > LIMIT_S), default=0):.0f} s")
+        waits = [(lap["crossed_s"], at_s - began_s - lap["crossed_s"]) for at_s, lap in arrivals(heard[0], 0).values()]
+        late = [f"{wait_s:.1f} s at {at_s:.0f} s" for at_s, wait_s in sorted(waits) if wait_s > LIMIT_S]
+        print(f"Late messages, the opening included: {len(late)} of {len(waits)}", *late, sep="; ")
     print(f"Frames dropped: {last['source']['dropped']}. Load: {os.getloadavg()[0]:.1f}")
     print(f"Of a core: {100 * cpu_s / last['time_s']:.0f}%, of which serving {100 * network_s / last['time_s']:.1f}%")
     print(f"Peak: {peak_kb / 1024:.0f} MB, of which {Path(options.video).stat().st_size / 2**20:.0f} MB is kept video")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from appliance.arrays import Floats
+from appliance.arrays import Flags, Floats
 from appliance.learning.model import BLOCK_MIDDLE_M, on_level
 from appliance.learning.specks import find_specks
 from appliance.rink.camera import Camera
@@ -17,6 +17,7 @@ REACH_M = 3.5  # outside the largest track, which may be shifted
 PLACE_ERROR_M, FOUND_ERROR_PX = 0.2, 0.8  # of a block against its place, the calibration's own error included
 BOLD_CONTRAST, OUTSHONE_M = 0.2, 2.5  # painted dots are fainter than this, or than a block this near them
 MOST_SPECKS = 60
+MISS = 6.0  # squared errors from a block's place, at which a speck counts for nothing
 # Scores are in blocks that are bold and just in place.
 MOVED_SCORE, MOVED_MARGIN, NEW_SCORE = 3.5, 2.0, 7.0
 MOVED_M = 0.3
@@ -48,7 +49,7 @@ class _Blocks:
         self._places_m = on_level(camera, pixels, BLOCK_MIDDLE_M)
         steps_m = np.stack([on_level(camera, pixels + d, BLOCK_MIDDLE_M) - self._places_m for d in np.eye(2)], axis=2)
         spreads = FOUND_ERROR_PX**2 * steps_m @ steps_m.transpose(0, 2, 1) + PLACE_ERROR_M**2 * np.eye(2)
-        self._weights = np.linalg.inv(spreads)
+        self._weights, self._reach_m = np.linalg.inv(spreads), np.sqrt(MISS * spreads.diagonal(axis1=1, axis2=2))
         near = np.linalg.norm(self._places_m[:, None] - self._places_m, axis=2) < OUTSHONE_M
         self._worth = np.minimum(2 * contrasts / np.max(near * contrasts, axis=1, initial=2 * BOLD_CONTRAST), 1) ** 2
 
@@ -62,14 +63,13 @@ class _Blocks:
 
     def take(self, track: Track) -> float:
         """The track's score. Its blocks are no longer there for another."""
-        hits = self._hits(track.blocks_m())
-        self._worth = np.where(hits.max(axis=0) > 0.1 * self._worth, 0.0, self._worth)
-        return float(hits.max(axis=1, initial=0).sum())
+        hits = self._hits(track.blocks_m()[None])[:, 0]
+        self._worth = np.where(hits.max(axis=1) > 0.1 * self._worth, 0.0, self._worth)
+        return float(hits.max(axis=0, initial=0).sum())
 
     def another(self) -> Track | None:
         """A track of any size among the specks that are left."""
-        kept = self._worth > 0.1
-        self._places_m, self._weights, self._worth = self._places_m[kept], self._weights[kept], self._worth[kept]
+        self._worth *= self._worth > 0.1
         best, least = None, NEW_SCORE
         for radius_m in RADII_M.tolist() if self._worth.sum() > NEW_SCORE else ():
             curve_m = Track(radius_m, 0.0).blocks_m()[:7] + np.outer(CENTRES_M, (1, 0))[:, None]
@@ -81,13 +81,17 @@ class _Blocks:
         return best and _standard(best)
 
     def _scores(self, blocks_m: Floats) -> Floats:
-        return np.asarray(self._hits(blocks_m).max(axis=-1, initial=0).sum(axis=-1))
+        """For (n, blocks, 2) layouts. Specks that are out of reach of them all are passed over."""
+        low_m, high_m = ([extreme(blocks_m[..., axis]) for axis in (0, 1)] for extreme in (np.min, np.max))
+        near = ((self._places_m + self._reach_m > low_m) & (self._places_m - self._reach_m < high_m)).all(axis=1)
+        return np.asarray(self._hits(blocks_m, near & (self._worth > 0)).max(axis=0, initial=0).sum(axis=-1))
 
-    def _hits(self, blocks_m: Floats) -> Floats:
-        """For (..., 2) places: (..., specks), how well each speck stands for a block there."""
-        x, y = (np.subtract(blocks_m[..., axis, None], self._places_m[:, axis], dtype=np.float32) for axis in (0, 1))
-        (xx, xy), (_, yy) = (self._weights * self._worth[:, None, None] / 6).astype(np.float32).transpose(1, 2, 0)
-        return np.asarray(np.maximum(self._worth.astype(np.float32) - (xx * x + 2 * xy * y) * x - yy * y * y, 0))
+    def _hits(self, blocks_m: Floats, specks: Flags | slice = slice(None)) -> Floats:
+        """For (a, b, 2) places: (specks, a, b), how well each speck stands for a block there."""
+        places_m, worth = (one[specks, ..., None, None].astype(np.float32) for one in (self._places_m, self._worth))
+        x, y = (blocks_m[..., axis].astype(np.float32) - places_m[:, axis] for axis in (0, 1))
+        (xx, xy), (_, yy) = self._weights[specks].transpose(1, 2, 0)[..., None, None].astype(np.float32) * worth / MISS
+        return np.asarray(np.maximum(worth - (xx * x + 2 * xy * y) * x - yy * y * y, 0))
 
 
 def _standard(track: Track) -> Track:

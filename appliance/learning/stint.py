@@ -30,6 +30,7 @@ class Stint:
         self._portraits = Portraits()
         self._timed, self._pictures = Timed(), dict[int, Image]()
         self._looked_s = self._due_s = -math.inf
+        self._passed: Frame | None = None  # the latest, unless it was looked at
         self._finished = False
 
     @property
@@ -44,18 +45,16 @@ class Stint:
         due = self._is_due(frame.time_s) and self.venue.can_locate(frame)
         view = self.venue.locate(frame, self.tracker.follower.people_px) if due else None
         self._timer.note_frame(frame.time_s, sound=not frame.after_break and (view is None or view.registered))
+        self._passed = None if view else frame
         if view:
-            self.view, self._looked_s = view, frame.time_s
-            self._due_s = max(self._due_s, frame.time_s - LEAST_STEP_S) + self.tracker.look_every_s
-            tracked = self.tracker.update(frame, view)
-            self._gather(self._timer.update(tracked))
-            self.live = self._shown(self._timer.live(tracked))
-            self._pictures |= self._portraits.update(frame, tracked)
+            self._look(frame, view)
         return view
 
     def finish(self) -> None:
-        """Settle all that is open."""
+        """Settle all that is open. The last frame is looked at, since no later one can vouch for a crossing."""
         if not self._finished:
+            if (frame := self._passed) and self.venue.can_locate(frame):
+                self._look(frame, self.venue.locate(frame, self.tracker.follower.people_px))
             self._gather(self._timer.update(self.tracker.finish()))
         self.live, self._finished = (), True
 
@@ -63,6 +62,14 @@ class Stint:
         """What has changed since this was last asked, and the new portraits."""
         taken, self._timed, self._pictures = (self._timed, self._pictures), Timed(), {}
         return taken
+
+    def _look(self, frame: Frame, view: View) -> None:
+        self.view, self._looked_s = view, frame.time_s
+        self._due_s = max(self._due_s, frame.time_s - LEAST_STEP_S) + self.tracker.look_every_s
+        tracked = self.tracker.update(frame, view)
+        self._gather(self._timer.update(tracked))
+        self.live = self._shown(self._timer.live(tracked))
+        self._pictures |= self._portraits.update(frame, tracked)
 
     def _is_due(self, time_s: float) -> bool:
         """Looks keep to the floor's rate on average, but a lap never waits for one."""

@@ -48,7 +48,7 @@ class Keyframe:
         self._weights = weights_from_gradients(tensors.astype(float) / len(_OFFSETS), NOISE, error_px)
 
     def find(self, sketch: Sketch, guess: View, steps: int = 2) -> tuple[Matches, Floats, Floats]:
-        """The patches found within two cells or so of where `guess` expects them, their rays, and the weights of all."""
+        """Patches found within two cells or so of where `guess` expects them, their rays, and the weights of all."""
         corners = self._corners()
         expected = guess.pixels_from_rays(corners)
         shown = ~sketch.hides(expected[::3])

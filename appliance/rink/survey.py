@@ -17,7 +17,7 @@ from appliance.rink.shots import Shots
 from appliance.rink.venue import Venue
 from appliance.video.frame import LEAST_STEP_S, Frame
 
-STILL_S = 4.0  # skaters leave any place well within half of this
+STILL_S = 3.0  # skaters leave any place well within half of this
 MOVING_S = 12.0  # about a lap, so that the camera comes back to where it was
 AFTER_MARK_S = 1.0  # what a moving camera sees just after the last mark helps to place it
 BLANK_S = 20.0  # how long to wait for a picture with anything in it

@@ -15,6 +15,7 @@ SOLVE_EVERY_S = 0.49
 WINDOW_S = 3.5  # with timing's own second, every lap is final within 5 s
 FOUNDING_S = 0.5  # those who are there from the start can be nobody else, and are settled early to learn their looks
 FOUNDED_AFTER_S = 1.3
+PASSING_S = 0.3  # a body that lasted less long was hardly anybody
 KEEP_S = 9.0  # longer than the opening, which timing gets all at once
 SURE_MARGIN = 2.5  # nats per skater who would change route; a swap of two must be 150 times less likely
 MOST_SKATERS = 80  # beyond this, whoever was seen least is forgotten
@@ -42,8 +43,9 @@ class Roster:
             self._unsettled.append(strand)
             if strand.skater is not None and self._routes[strand.skater][-1] is strand.previous:
                 self._routes[strand.skater].append(strand)
-        founded_s = -math.inf if self._resumed else min(time_s - FOUNDED_AFTER_S, self._started_s + FOUNDING_S)
-        changed = self._solve(time_s, max(time_s - WINDOW_S, founded_s, self._settled_s)) if due else set()
+        changed = (
+            self._solve(time_s, max(time_s - WINDOW_S, self._founded_s(time_s), self._settled_s)) if due else set()
+        )
         live = {
             strand.skater: strand.sightings[-1]
             for strand in self._spinner.open.values()
@@ -64,6 +66,15 @@ class Roster:
             if one.seen_s >= GLIMPSE_S
         }
         return Memory(skaters=skaters, numbered=self._numbered)
+
+    def _founded_s(self, time_s: float) -> float:
+        """How far to settle early. Not if somebody left too soon to count, and the track tells when they are back."""
+        founding_s = self._started_s + FOUNDING_S
+        early = [strand for strand in self._unsettled if strand.start_s <= founding_s]
+        passed = any(strand.skater is None and strand.duration_s > PASSING_S for strand in early)
+        if self._resumed or (passed and self._floor.line):
+            return -math.inf
+        return min(time_s - FOUNDED_AFTER_S, founding_s)
 
     def _solve(self, time_s: float, settle_s: float) -> set[int]:
         self._solved_s, self._settled_s = time_s, settle_s

@@ -29,9 +29,9 @@ def located(frames, text=None, people=()):
     return venue, [venue.locate(frame, people) for frame in frames]
 
 
-def test_four_seconds_are_enough(scene, frames):
+def test_three_seconds_are_enough(scene, frames):
     survey = Survey(parse_calibration(exact_toml(scene)))
-    assert next(frame.time_s for frame in frames if survey.add(frame)) == 4
+    assert next(frame.time_s for frame in frames if survey.add(frame)) == 3
 
 
 def test_places_are_right_and_every_frame_gets_the_same_view(scene, frames):

@@ -43,7 +43,7 @@ class WholeNumbers:
 
 
 def _solved(highs: highspy.Highs, costs: Floats) -> Floats:
-    highs.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs)
+    highs.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs.astype(np.float64))
     highs.run()
     if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         raise Infeasible

@@ -148,9 +148,12 @@ def check_laps(published, stored, true_laps_s):
         assert lap["crossed_s"] - before["crossed_s"] > 5, lap
         assert lap["lap"] == before["lap"] + (lap["lap_time_s"] is not None), lap
     ahead = {
-        (one["skater"], two["skater"]) for one, two in pairwise(standing) if two["crossed_s"] - one["crossed_s"] < 2
+        (one["skater"], two["skater"]): (one, two)
+        for one, two in pairwise(standing)
+        if two["crossed_s"] - one["crossed_s"] < 2
     }
-    assert not ahead & {(two, one) for one, two in ahead}, "two skaters have exchanged numbers"
+    exchanged = [laps for (one, two), laps in ahead.items() if (two, one) in ahead]
+    assert not exchanged, f"two skaters have exchanged numbers: {exchanged}"
     return standing
 
 

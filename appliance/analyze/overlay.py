@@ -19,7 +19,7 @@ from appliance.video.planes import packed_420
 
 LONGEST_SIDE_PX = 1920
 SAME_FRAME_S = 0.002
-CODING = {"preset": "superfast", "crf": "24", "threads": "2"}
+CODING = {"preset": "ultrafast", "crf": "24", "threads": "1"}  # the next preset costs more than tracking does
 
 
 class Journal:

@@ -8,9 +8,8 @@ from appliance.arrays import Flags, Floats
 from appliance.learning.model import BLOCK_MIDDLE_M, on_level
 from appliance.learning.specks import find_specks
 from appliance.rink.camera import Camera
-from appliance.rink.mount import MAX_SHIFT_M
 from appliance.rink.sweep import EmptyRink
-from appliance.rink.track import STANDARD_TRACKS, Track
+from appliance.rink.track import MAX_SHIFT_M, STANDARD_TRACKS, Track
 
 STEP_M = 0.1
 REACH_M = 3.5  # outside the largest track, which may be shifted

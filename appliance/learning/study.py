@@ -15,9 +15,8 @@ from appliance.learning.sizes import judge_size, scale_to
 from appliance.learning.specks import find_specks
 from appliance.rink.camera import Camera
 from appliance.rink.line import RacingLine
-from appliance.rink.mount import MAX_SHIFT_M
 from appliance.rink.sweep import EmptyRink, Sweep
-from appliance.rink.track import Track
+from appliance.rink.track import MAX_SHIFT_M, Track
 
 LEAST_SHARE = 0.65  # of the strides must keep to the line; in a hockey game or a warm-up they go anywhere
 LEAST_SECTORS, WHOLE_SECTORS = 10, 13  # of 16: to look for blocks, and to go by the paths alone

@@ -7,12 +7,11 @@ from typing import Self
 import numpy as np
 
 from appliance.arrays import Floats
-from appliance.rink.track import Track
+from appliance.rink.track import MAX_SHIFT_M, Track
 
 USUAL_SWING_M = 3.0  # outside the blocks at mid-straight, before any path has been seen
 USUAL_APEX_GAP_M = 1.2
 TURN_IN_M = 1.3  # skaters ease into a curve over a few times this distance
-MAX_SHIFT_M = 3.0  # the rules allow 2.1
 PRIOR_POINTS = 8.0  # the usual line counts as this many points of a path
 
 

@@ -14,7 +14,7 @@ from appliance.rink.calibration import MIN_POINTS, MIRRORED, Calibration
 from appliance.rink.camera import DISTORTION_RANGE, Mount, View
 from appliance.rink.lens import usual_view
 from appliance.rink.sketch import unit_px
-from appliance.rink.track import Track
+from appliance.rink.track import MAX_SHIFT_M, Track
 
 TAP_UNITS = 0.5  # how well a person marks a point: 1.5 pixels at 1080p
 PLACING_M = 0.03  # how well a block or a painted spot is where it should be
@@ -26,7 +26,6 @@ FOCAL_DOUBT = 0.7  # as a logarithm
 FIRST_ZOOMS = (0.5, 1.0, 2.5)  # of the usual focal length; the fit starts from each
 HEIGHT_RANGE_M = (0.3, 100.0)
 ON_BLOCK_M = 0.1  # a point this near a block's place, as typed, is that block
-MAX_SHIFT_M = 2.5  # the rules allow 2.1
 MIN_BLOCKS = 3  # fewer could be painted marks that happen to lie there
 
 

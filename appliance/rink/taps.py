@@ -10,11 +10,11 @@ from appliance.arrays import Floats
 from appliance.errors import UserError
 from appliance.rink.calibration import MIN_FINISH_LINE_PX, MIN_POINTS
 from appliance.rink.landmarks import CENTRE, LANDMARKS, Landmark, places_m
-from appliance.rink.line import MAX_SHIFT_M
 from appliance.rink.mount import TAP_UNITS, ContradictionError, place_by_pixels, place_by_rays
 from appliance.rink.sight import Sight
 from appliance.rink.sketch import unit_px
 from appliance.rink.sweep import Sweep
+from appliance.rink.track import MAX_SHIFT_M
 
 MAX_SCALE_DOUBT = 0.02  # a quarter of a metre a second at racing speed
 MAX_OFF_CENTRE_M = 1.0  # across the rink, between the centre spot and the track's axis

@@ -9,6 +9,7 @@ from appliance.arrays import Floats
 
 BLOCKS_PER_CURVE = 7
 MEASURED_OUTSIDE_M = 0.5  # the rules measure a lap this far outside the blocks
+MAX_SHIFT_M = 2.5  # the rules allow 2.1, and the rest is for error
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -15,6 +15,7 @@ from appliance.store.database import Store, unpacked
 from appliance.store.edits import Edits, Step
 from appliance.timing.records import Fall, Lap
 from appliance.timing.standings import RacePlan, Standings
+from appliance.timing.summary import Summary
 from appliance.tracking.looks import Appearance
 
 LOOKS_PER_ATHLETE = 3  # people own a suit or two, and outgrow them
@@ -71,7 +72,7 @@ class Skater:
 
 
 @dataclass(frozen=True)
-class Visit:
+class Visit(Summary):
     """An athlete at one practice. Estimated and easy laps are in `laps` and `distance_m`, and are not `counted`."""
 
     practice: str
@@ -79,12 +80,6 @@ class Visit:
     date_trusted: bool
     skater: int
     lap_m: float | None  # the track's length; times on different tracks do not compare
-    laps: int
-    counted: int
-    best_s: float | None
-    mean_s: float | None
-    top_speed_mps: float | None
-    distance_m: float | None
 
 
 class RaceRecord(BaseModel):
@@ -185,10 +180,7 @@ def visits(sql: sqlite3.Connection, athlete: int) -> list[Visit]:
         SELECT id AS practice, started_at, date_trusted, skater, track,
             laps, counted, best_s, mean_s, top_speed_mps, distance_m
         FROM skaters JOIN practices ON number = skaters.practice WHERE athlete = ? ORDER BY skaters.practice"""
-    return [
-        Visit(practice, datetime.fromisoformat(date), bool(trusted), skater, _lap_m(track), *summary)
-        for practice, date, trusted, skater, track, *summary in sql.execute(query, (athlete,))
-    ]
+    return [_visit(**row) for row in sql.execute(query, (athlete,))]
 
 
 def practices_naming(sql: sqlite3.Connection, athlete: int) -> list[str]:
@@ -200,5 +192,6 @@ def practices_naming(sql: sqlite3.Connection, athlete: int) -> list[str]:
     return [row["id"] for row in sql.execute(query, (athlete,))]
 
 
-def _lap_m(track: str | None) -> float | None:
-    return None if track is None else round(TRACK_JSON.validate_json(track).lap_m, 2)
+def _visit(started_at: str, date_trusted: int, track: str | None, **rest: Any) -> Visit:
+    lap_m = None if track is None else round(TRACK_JSON.validate_json(track).lap_m, 2)
+    return Visit(started_at=datetime.fromisoformat(started_at), date_trusted=bool(date_trusted), lap_m=lap_m, **rest)

@@ -77,14 +77,15 @@ class Opening:
             survivors = fitter.fit(glance, members, time_s - glance.time_s).survivors
             for body, sought in unseen:
                 body.missing_s += time_s - glance.time_s
-                survivors += [(body, _coasted(body, sought, glance))] * (body.missing_s <= LOST_AFTER_S)
+                if body.missing_s <= LOST_AFTER_S:
+                    survivors.append((body, _coasted(body, sought, glance)))
             bodies, found, time_s = [body for body, _ in survivors], [one for _, one in survivors], glance.time_s
             for one in self._sightings[time_s]:
                 if one.body not in last:
-                    found += [one] * (one.body in late)
+                    found += [one] if one.body in late else []
                 elif last[one.body].time_s <= time_s:
                     found.append(one)
-                    bodies += [_revived(one)] * (one is last[one.body])
+                    bodies += [_revived(one)] if one is last[one.body] else []
                 elif one.clear and not any(_covers(other.box, one.box) for other in found):
                     bodies.append(replace(_revived(one), id=next(spare_ids)))  # lost on the way back
                     found.append(replace(one, body=bodies[-1].id))

@@ -7,6 +7,7 @@ import json
 import subprocess
 import time
 import urllib.request
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,8 +46,8 @@ def first_frame_s(data):
         return time.monotonic() - began_s
 
 
-def main(out):
-    analyses = {
+def filmed_analyses():
+    return {
         "1 skater, 1080p": filmed(1),
         "12 skaters, 1080p": filmed(12),
         "30 skaters, 1080p": filmed(30),
@@ -57,6 +58,11 @@ def main(out):
         "12 skaters, 4K, overlay": (*recoded(SEED, USUAL, (3840, 2160), H264), "--overlay"),
         "12 skaters, 1080p, no calibration": filmed(12)[:1],
     }
+
+
+def main(out):
+    with ProcessPoolExecutor(1) as elsewhere:  # a command's peak memory starts from that of its parent
+        analyses = elsewhere.submit(filmed_analyses).result()
     commands = {"--help": ["--help"]} | {
         f"analyze, {name}": ["analyze", *arguments, "--out", out / "results"] for name, arguments in analyses.items()
     }

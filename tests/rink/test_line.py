@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.rink.line import MAX_SHIFT_M, RacingLine
-from appliance.rink.track import Track
+from appliance.rink.line import RacingLine
+from appliance.rink.track import MAX_SHIFT_M, Track
 
 lines = st.builds(
     RacingLine,

@@ -334,17 +334,17 @@ export interface UpdateReport {
 }
 
 export interface Visit {
-  practice: string;
-  started_at: string;
-  date_trusted: boolean;
-  skater: number;
-  lap_m: number | null;
   laps: number;
   counted: number;
   best_s: number | null;
   mean_s: number | null;
   top_speed_mps: number | null;
   distance_m: number | null;
+  practice: string;
+  started_at: string;
+  date_trusted: boolean;
+  skater: number;
+  lap_m: number | null;
 }
 
 export interface ArmRace {

@@ -74,6 +74,17 @@ def test_a_replay_holds_the_lap_and_its_margins_in_plain_h264(cameras, name, tmp
         assert apart.mean() == 0 if name in COPIED else apart.mean() < 3
 
 
+def test_a_large_replay_is_shrunk_and_a_saved_lap_is_not(tmp_path):
+    path = ffmpeg("-f lavfi -i testsrc2=s=1920x1080:d=1:r=5", CAMERAS["dongle.avi"], tmp_path / "dongle.avi")
+    replays, wanted = Replays(spooled(path), lambda *_: (0.2, 0.6)), read(path)[1][0]
+    (tmp_path / "lap.mp4").write_bytes(replays.lap_video(LAP).content)
+    zipfile.ZipFile(io.BytesIO(replays.lap_case(LAP).content)).extractall(tmp_path)
+    for name, size in (("lap.mp4", (960, 540)), ("video.mp4", (1920, 1080))):
+        shown = read(tmp_path / name)[1][0]
+        small, true = (frame.crop((0, 0, *frame.size), (96, 54)) for frame in (shown, wanted))
+        assert shown.size == size and np.abs(np.subtract(small, true, dtype=float)).mean() < 3
+
+
 def test_chromium_plays_a_replay_slowed_down(cameras, page, tmp_path):
     script = """async (video) => {
         video.playbackRate = 0.25;

@@ -105,6 +105,14 @@ def test_twins_come_back_into_view_in_their_order():
     assert [bodies[body + 10][-1].skater for body in (1, 2)] == [bodies[body][0].skater for body in (1, 2)]
 
 
+def test_somebody_who_leaves_in_the_first_second_and_comes_back_was_there_from_the_start():
+    def people(time_s):
+        return [seen(time_s, 1 + (time_s > 1), 0, RED)] * (not 0.6 < time_s < 2.5) + [seen(time_s, 9, 50, GREEN)]
+
+    bodies = run(8, people)
+    assert bodies[1][0].skater == bodies[2][-1].skater is not None
+
+
 def test_an_id_outlasts_minutes_out_of_view_and_a_newcomer_does_not_take_it():
     def people(time_s):
         stays = [(0, 8, 1, 0, RED), (30, 40, 2, 5, YELLOW), (200, 210, 3, 47, RED)]

@@ -1,12 +1,14 @@
 """Learning the venue from the opening seconds: the lens, the keyframes, the camera's place and the empty rink."""
 
 import math
+from collections import deque
 
 import numpy as np
 
 from appliance.arrays import Floats
 from appliance.errors import UserError
 from appliance.rink.calibration import Calibration
+from appliance.rink.camera import View
 from appliance.rink.chain import Chain
 from appliance.rink.chart import Chart, Moment
 from appliance.rink.itinerary import MOVED, Itinerary
@@ -77,6 +79,7 @@ class Survey:
         self._path: _Path | None = None
         self._chart: Chart | None = None
         self._registrar: Registrar | None = None  # once the chart is drawn
+        self._located: deque[tuple[float, View]] = deque(maxlen=2)  # the last frames' views, by the registrar
 
     def add(self, frame: Frame) -> bool:
         """Take the next frame; True once no more are needed."""
@@ -86,23 +89,21 @@ class Survey:
         else:
             self._period_s = min(self._period_s or math.inf, frame.time_s - max((self._time_s, *frame.skipped_s)))
         self._time_s = frame.time_s
-        if self._registrar:
-            view = self._registrar.locate(frame, ())
-            self._moments |= {time_s: Moment(view=view) for time_s in self._reached()}
+        if self._registrar and self._path:
+            self._located.append((frame.time_s, self._registrar.locate(frame, ())))
+            self._note_marks(self._path, self._period_s / 2)
             return not self._due_s
         if self._path is None or self._path.chain.blank:
             self._path, self._followed_s = _Path(frame), frame.time_s
         elif self._is_wanted():
             self._path.add(frame)
             self._followed_s = frame.time_s
-        for time_s in self._reached():
-            dropped = abs(time_s - frame.time_s) > self._period_s / 2 + ROUNDING_S
-            self._moments[time_s] = Moment(self._path.keep(), (time_s - frame.time_s) * dropped)
+        self._note_marks(self._path, self._period_s / 2)
         if len(self._path.sketches) >= MAX_KEYFRAMES or len(self._path.chain.steps) >= MAX_STEPS:
             self._chart = self._draw(self._path)
             view = self._chart.views()[-1]
             self._registrar = Registrar(self._chart.lens, self._chart.keyframes, view, {frame.time_s: view})
-            self._registrar.locate(frame, ())
+            self._located.append((frame.time_s, self._registrar.locate(frame, ())))
             return not self._due_s
         return not self._due_s and frame.time_s >= self._enough_s(self._path)
 
@@ -110,6 +111,7 @@ class Survey:
         """The venue, from however many frames there were."""
         if self._path is None:
             raise UserError("The video holds no pictures.")
+        self._note_marks(self._path, self._period_s * (0.5 + self.thinned))  # the last picture may have been left out
         if self._due_s:
             raise UserError(
                 f"The calibration has a mark at {self._due_s[-1]:g} s, but the video ends at {self._time_s:.2f} s."
@@ -144,11 +146,20 @@ class Survey:
         marked = bool(self._due_s) and self._due_s[0] <= self._time_s + self._period_s / 2
         return marked or not self.thinned or self._time_s - self._followed_s >= LEAST_STEP_S
 
-    def _reached(self) -> list[float]:
-        """The marked times for which this frame is the nearest."""
-        reached = [time_s for time_s in self._due_s if time_s <= self._time_s + self._period_s / 2]
-        self._due_s = self._due_s[len(reached) :]
-        return reached
+    def _note_marks(self, path: _Path, ahead_s: float) -> None:
+        """Tie the marked times up to a little after this frame to it."""
+        while self._due_s and self._due_s[0] <= self._time_s + ahead_s:
+            time_s, *self._due_s = self._due_s
+            after_s = time_s - (self._time_s if self._located else self._followed_s)
+            after_s *= abs(after_s) > self._period_s / 2 + ROUNDING_S  # or else this is the marked frame
+            self._moments[time_s] = (
+                Moment(view=self._view_after(after_s)) if self._located else Moment(path.keep(), after_s)
+            )
+
+    def _view_after(self, after_s: float) -> View:
+        """The last located view, carried on at its speed."""
+        (before_s, before), (last_s, last) = self._located[0], self._located[-1]
+        return last.moved(before.motion_to(last) * after_s / (last_s - before_s)) if last_s > before_s else last
 
     def _enough_s(self, path: _Path) -> float:
         if path.chain.blank:

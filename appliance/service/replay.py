@@ -83,6 +83,7 @@ class Replays:
         """Pass the updates on, noting where the camera looks for the calibration that goes with a saved lap."""
         view, view_s = None, 0.0
         for update in updates:
+            self._spool.ageing |= update.state != "learning"  # the first survey waits for the last mark, however late
             if update.view is not view:
                 view, view_s = update.view, update.time_s
             if not 0 < update.time_s - view_s < VIEW_EVERY_S:  # a frame that is passed over repeats the last view

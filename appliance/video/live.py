@@ -75,7 +75,6 @@ class LiveSource:
         """
         while not self._begun.wait(WAKE_S):
             self.while_waiting()
-        self.spool.ageing = self.spool.ageing or thinned
         self._decoding.submit(self._playhead.seek, since_s, thinned=thinned).result()
         coming = self._decoding.submit(self._next_frames)
         while (frames := coming.result()) is not None and not self._stop.is_set():

@@ -43,9 +43,8 @@ class Spool:
         with self._changed:
             self._packets[self._next], self.sent_s = Spooled(self._next, packet, sent_s), sent_s
             self._next, self._bytes = self._next + 1, self._bytes + len(packet.data)
-            marks = self._marks
-            while self.ageing and len(marks) > 1 and marks[-1].time_s - marks[1].time_s >= KEPT_S:
-                self._drop_before(marks[1].number)
+            while self.ageing and self._oldest_is_stale():
+                self._drop_before(self._marks[1].number)
             while self._bytes > LIMIT_BYTES:
                 self._drop_before(self._first + 1)
             self._changed.notify_all()
@@ -108,6 +107,10 @@ class Spool:
             if spooled := self._packets.get(max(number, self._first)):
                 self._taken = spooled.number + 1
             return spooled
+
+    def _oldest_is_stale(self) -> bool:
+        marks = self._marks
+        return len(marks) > 1 and marks[-1].time_s - marks[1].time_s >= KEPT_S and marks[1].number <= self._taken
 
     def _drop_before(self, number: int) -> None:
         while self._first < number:

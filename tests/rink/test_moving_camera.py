@@ -117,6 +117,20 @@ def test_marks_after_the_chart_is_full_are_looked_up_and_the_panorama_stays_smal
     assert venue._panorama._sphere._image.size <= 4 * 710_000
 
 
+@pytest.mark.parametrize("keyframes", [12, survey.MAX_KEYFRAMES], ids=["looked up", "charted"])
+def test_marks_on_pictures_that_were_not_decoded_are_placed_between_their_neighbours(
+    scene, frames, monkeypatch, keyframes
+):
+    monkeypatch.setattr(survey, "MAX_KEYFRAMES", keyframes)
+    marked = {round(time_s * 25) for time_s in parse_calibration(scene.calibration_toml()).moments_s} - {0}
+    thinned = [
+        replace(frame, skipped_s=(frames[index - 1].time_s,) * (index - 1 in marked))
+        for index, frame in enumerate(frames[: max(marked)])
+        if index not in marked
+    ]
+    check_every_frame(scene, surveyed(thinned, scene.calibration_toml()), frames[:200])
+
+
 def test_a_camera_that_starts_to_pan_after_the_survey_stays_registered(frames):
     waiting = [replace(frames[0], time_s=index / 5) for index in range(25)]
     frames = waiting + [replace(frame, time_s=frame.time_s + 5) for frame in frames[:300]]

@@ -132,6 +132,18 @@ def test_a_panning_cameras_marks_are_made_on_frames_whose_view_is_their_own(came
     assert np.abs(view(round(line.time_s * 25)).pixels_from_rays(venue.finish_rays) - line.pixels).max() < 0.2
 
 
+def test_video_ages_only_once_the_survey_is_over_and_the_pipeline_has_passed_it(cameras, monkeypatch):
+    monkeypatch.setattr("appliance.video.spool.KEPT_S", 1.5)
+    spool, last = spooled(cameras / "stream.ts"), next(Files([cameras / "stream.ts"]).packets())
+    oldest_s = []
+    for state, taken in (("learning", 124), ("tracking", 30), ("tracking", 124)):
+        spool.take(taken)
+        list(Replays(spool).watching([Update(0.0, state)]))
+        spool.append(last, 5.0)
+        oldest_s.append(spool.oldest_s)
+    assert oldest_s == [0, 1, 2]
+
+
 def test_a_saved_case_gives_the_same_lap(tmp_path):
     scene = Scene(3, Options("train", "corner", 1, seconds=23, size=(640, 360), fps=10))
     with (video := tmp_path / "practice.mp4").open("wb") as file:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from string import whitespace
 from typing import Literal
 
 from appliance.errors import UserError
@@ -14,6 +15,8 @@ from appliance.store.labels import MAX_GROUP_LENGTH, MAX_NAME_LENGTH, TARGET_RAN
 
 MAX_FILE_BYTES = 500_000
 MAX_ATHLETES = 2000
+MAX_LINES = 10_000  # not counting the empty rows that a spreadsheet may save below its table
+MAX_LINE_LENGTH = 20_000  # and it may save 16,384 empty columns beside it
 HEADER_ROWS = 20  # a title and notes may stand above the header
 
 _DELIMITERS = ",;\t|"
@@ -48,7 +51,7 @@ def read_roster(content: bytes, code_page: CodePage | None = None) -> list[Liste
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UserError("That is a workbook; save it as CSV UTF-8, and import that.")
     try:
-        columns, rows = _table(content.decode(code_page or json.detect_encoding(content)))
+        columns, rows = _table(_trimmed(content.decode(code_page or json.detect_encoding(content))))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(f"Line {line} is not {code_page or 'UTF-8'} text; save the file as CSV UTF-8.") from error
@@ -64,6 +67,17 @@ def read_roster(content: bytes, code_page: CodePage | None = None) -> list[Liste
     if not found:
         raise UserError("The file has no names in it.")
     return [listed for _, listed in found.values()]
+
+
+def _trimmed(text: str) -> str:
+    lines = text.splitlines(keepends=True)
+    while lines and not lines[-1].strip(_DELIMITERS + whitespace):
+        lines.pop()
+    if len(lines) > MAX_LINES:
+        raise UserError(f"The file has over {MAX_LINES:,} lines, which is more than any roster.")
+    if long := next((number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH), None):
+        raise UserError(f"Line {long} is over {MAX_LINE_LENGTH:,} characters long, which is no row of a roster.")
+    return "".join(lines)
 
 
 def _table(text: str) -> tuple[dict[str, int], Iterator[Row]]:

@@ -44,7 +44,7 @@ LIMITS = {
     "Practices in one page of history": [commands.MAX_PAGE],
     "Corrections to one practice": [desk.MAX_STEPS],
     "Race": [standings.MAX_LAPS, standings.MAX_TEAMS, standings.MAX_TEAM_SIZE],
-    "Roster file": [roster_file.MAX_FILE_BYTES],
+    "Roster file": [roster_file.MAX_FILE_BYTES, roster_file.MAX_LINES, roster_file.MAX_LINE_LENGTH],
     "Athletes": [roster_file.MAX_ATHLETES],
     "Name": [labels.MAX_NAME_LENGTH],
     "Group or team name": [labels.MAX_GROUP_LENGTH],

@@ -86,3 +86,11 @@ def test_a_sheet_keeps_names_as_text_and_times_as_numbers(decimal_comma, delimit
     rows = list(csv.DictReader(io.StringIO(sheet.decode("utf-8-sig")), delimiter=delimiter))
     assert [row["name"] for row in rows] == ["'=1+1", "'@x", "'1/2", "<b>", "a/+/#", 'J. "K", L;', "최민정"]
     assert {row["lap_time_s"] for row in rows} == {time}
+
+
+def test_empty_rows_at_the_end_are_not_counted_against_the_limit_on_lines():
+    assert [one.name for one in read_roster(b"Name,Group\r\nKim,A\r\n" + b",\r\n" * 50_000)] == ["Kim"]
+    with pytest.raises(UserError, match="over 10,000 lines"):
+        read_roster(b"Kim\n" * 10_001)
+    with pytest.raises(UserError, match="Line 2 is over 20,000 characters"):
+        read_roster(b"Kim\n" + b"a," * 10_001)

@@ -12,7 +12,7 @@ from appliance.tracking.poses import Posture
 
 # Shares of a mean silhouette that show a body: in full view; enough to go by; and the least that counts as seen.
 WHOLE, WELL_SEEN, MIN_SEEN = 0.7, 0.35, 0.15
-CROWD = 20  # with more people than this, each gets less CPU
+CROWD = 25  # with more people than this, each gets less CPU
 
 
 @dataclass(slots=True)

@@ -61,4 +61,4 @@ def main() -> None:
     except UserError as error:
         sys.exit(str(error))
     finally:
-        gc.freeze()  # and Python would search them thrice more on its way out
+        gc.freeze()  # or Python would search those objects again on its way out

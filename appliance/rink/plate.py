@@ -40,7 +40,7 @@ class Plate:
             self._wholes[box, size] = self.frame.crop(box, size)
         return self._wholes[box, size].copy()
 
-    def refresh(self, frame: Frame, gain: float, people: Sequence[Box], *, sure: bool = False) -> None:
+    def refresh(self, frame: Frame, gain: float, people: Sequence[Box], *, sure: bool) -> None:
         """Take in what two frames in a row agree on and whatever was not known, or all if `sure`; never the people."""
         planes, seen = [], []
         for old, last, new, black in zip(self.frame.planes, self._last_seen, frame.planes, BLACK, strict=True):

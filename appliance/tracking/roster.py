@@ -43,9 +43,7 @@ class Roster:
             self._unsettled.append(strand)
             if strand.skater is not None and self._routes[strand.skater][-1] is strand.previous:
                 self._routes[strand.skater].append(strand)
-        changed = (
-            self._solve(time_s, max(time_s - WINDOW_S, self._founded_s(time_s), self._settled_s)) if due else set()
-        )
+        changed = self._solve(time_s, self._ripe_s(time_s)) if due else set()
         live = {
             strand.skater: strand.sightings[-1]
             for strand in self._spinner.open.values()
@@ -67,14 +65,14 @@ class Roster:
         }
         return Memory(skaters=skaters, numbered=self._numbered)
 
-    def _founded_s(self, time_s: float) -> float:
-        """How far to settle early. Not if somebody left too soon to count, and the track tells when they are back."""
+    def _ripe_s(self, time_s: float) -> float:
+        """How far to settle. The founders wait if one left too soon to count, and the track tells who comes back."""
         founding_s = self._started_s + FOUNDING_S
         early = [strand for strand in self._unsettled if strand.start_s <= founding_s]
         passed = any(strand.skater is None and strand.duration_s > PASSING_S for strand in early)
-        if self._resumed or (passed and self._floor.line):
-            return -math.inf
-        return min(time_s - FOUNDED_AFTER_S, founding_s)
+        waiting = self._resumed or (passed and self._floor.line)
+        founded_s = -math.inf if waiting else min(time_s - FOUNDED_AFTER_S, founding_s)
+        return max(time_s - WINDOW_S, founded_s, self._settled_s)
 
     def _solve(self, time_s: float, settle_s: float) -> set[int]:
         self._solved_s, self._settled_s = time_s, settle_s

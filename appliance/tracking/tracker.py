@@ -58,7 +58,7 @@ class Tracker:
     @property
     def look_every_s(self) -> float:
         """How often it wants a frame, on average."""
-        return max(self.floor.look_every_s, CROWD_LOOK_EVERY_S * (len(self.follower.bodies) > CROWD))
+        return CROWD_LOOK_EVERY_S if len(self.follower.bodies) > CROWD else self.floor.look_every_s
 
     def update(self, frame: Frame, view: View) -> Tracked:
         """Take the next frame."""

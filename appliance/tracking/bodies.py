@@ -12,6 +12,7 @@ from appliance.tracking.poses import Posture
 
 # Shares of a mean silhouette that show a body: in full view; enough to go by; and the least that counts as seen.
 WHOLE, WELL_SEEN, MIN_SEEN = 0.7, 0.35, 0.15
+RECALLED_BODY = 0  # stands for a skater's body before a restart
 CROWD = 25  # with more people than this, each gets less CPU
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from appliance.arrays import Floats
 from appliance.tracking.arrivals import Arrival, Waypoint, arrival
-from appliance.tracking.bodies import WHOLE
+from appliance.tracking.bodies import RECALLED_BODY, WHOLE
 from appliance.tracking.floor import Floor
 from appliance.tracking.looks import Dictionary, unlikeness
 from appliance.tracking.packs.graph import Graph, Group
@@ -27,6 +27,9 @@ TAKE_OVER_S = 0.6  # a new body may take over from one that was still followed t
 TRAIN_S, TRAIN_MPS = 1.2, 1.5  # who left the picture this close in time and speed, left together
 PACE_CHANGE_MPS, MOST_PACE_COST = 0.8, 6.0  # within a second, the filter's own error included
 MIN_TRAIN_GAP_S = 1.5
+# Bystanders are not remembered over a restart, so a coach could pass for a skater in a dark suit who is hidden.
+# Whoever was skating this shortly before is therefore unlikely to be off the track now, and still less to be standing.
+STOPPING_S, RESTING_COST, STOPPED_COST, STANDING_MPS = 60.0, 5.0, 15.0, 1.5
 
 
 @dataclass(eq=False)
@@ -136,6 +139,8 @@ class Linker:
             one.pace_mps for one in self._returns.values() if one.strand is not after and _together(one.left, left)
         ]
         cost = came.cost(float(np.median(paces)) if paces and came.on_track else None)
+        if before.body == RECALLED_BODY and left.on_line and not came.on_track and came.gap_s < STOPPING_S:
+            cost += STOPPED_COST if math.hypot(*after.sightings[-1].state[2:]) < STANDING_MPS else RESTING_COST
         return min(swap, cost + _presence(before, since_s=after.start_s))
 
     def _arrival(self, before: Strand, after: Strand) -> tuple[Waypoint, Arrival]:

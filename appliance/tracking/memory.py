@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from appliance.tracking.bodies import WHOLE, Sighting
+from appliance.tracking.bodies import RECALLED_BODY, WHOLE, Sighting
 from appliance.tracking.floor import Floor, Ice
 from appliance.tracking.linking import Skater
 from appliance.tracking.looks import Appearance, Dictionary
@@ -41,7 +41,9 @@ class Remembered(BaseModel):
         placed = self.state is not None and isinstance(floor, Ice)
         state = np.array(self.state) if placed else np.zeros(4)
         seen_s = time_s - (self.unseen_s if placed else ANYWHERE_AFTER_S)
-        last = Sighting(seen_s, 0, state[:2], np.zeros((2, 2)), state, (0, 0, 0, 0), WHOLE, True, (), Posture.LOW, 1.0)
+        last = Sighting(
+            seen_s, RECALLED_BODY, state[:2], np.zeros((2, 2)), state, (0, 0, 0, 0), WHOLE, True, (), Posture.LOW, 1.0
+        )
         return Skater(number, Strand([last], None, settled=True), Dictionary.of(self.appearance), self.seen_s)
 
 

@@ -1,5 +1,7 @@
 """Who is who, from made-up sightings."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from appliance.rink.line import RacingLine
@@ -142,3 +144,16 @@ def test_ids_outlast_a_restart_and_a_newcomer_gets_a_new_one():
         **{body: strands[-1].skater for body, strands in before.items()},
         4: 4,
     }
+
+
+def test_after_a_restart_a_coach_does_not_become_a_skater_who_is_hidden_just_then():
+    first = Roster(Ice(None, LINE), 0.0, Memory())
+    run(10, lambda time_s: [seen(time_s, 1, 0, BLACK)], first)
+
+    def people(time_s):
+        far = seen(time_s, 1, 0, BLACK)
+        coach = replace(far, point=np.zeros(2), state=np.zeros(4), cells=far.cells[::30])
+        return [coach] + [seen(time_s, 2, 14 * MPS, BLACK)] * (time_s > 5)
+
+    bodies = run(12, people, Roster(Ice(None, LINE), 0.0, first.memory(10.0).after(4.0)))
+    assert (bodies[1][-1].skater, bodies[2][-1].skater) == (2, 1)
